@@ -1,0 +1,78 @@
+// Package trace holds what an agent did in one case. It is all that checks read.
+package trace
+
+import (
+	"encoding/json"
+
+	"github.com/offbook-dev/offbook/kit/llm"
+)
+
+// Trace lists a case's spans, in an order that does not depend on the clock.
+type Trace struct {
+	Spans []Span `json:"spans"`
+}
+
+// Kind says what a span stands for.
+type Kind string
+
+// The kinds of span.
+const (
+	// Model is a call that a codec read.
+	Model Kind = "model"
+	// Opaque is a call that was recorded and replayed without being read.
+	Opaque Kind = "opaque"
+)
+
+// Source says where a reply came from.
+type Source string
+
+// The sources of a reply.
+const (
+	Live     Source = "live"
+	Replayed Source = "replay"
+	Scripted Source = "script"
+	Given    Source = "given" // written in the case, under messages
+)
+
+// Span is one call and its reply.
+type Span struct {
+	Kind    Kind   `json:"kind"`
+	Source  Source `json:"source,omitempty"`
+	Host    string `json:"host,omitempty"`
+	Method  string `json:"method,omitempty"`
+	Path    string `json:"path,omitempty"`
+	Dialect string `json:"dialect,omitempty"`
+	Model   string `json:"model,omitempty"`
+	// Poll marks a fetch of an earlier call's reply, which is not a further model call.
+	Poll bool `json:"poll,omitempty"`
+	// Inert marks an opaque call of a known kind that holds no model reply,
+	// such as embeddings or a token count.
+	Inert bool `json:"inert,omitempty"`
+
+	Messages []llm.Message `json:"messages,omitempty"`
+	Tools    []llm.Tool    `json:"tools,omitempty"`
+
+	Status        int            `json:"status,omitempty"`
+	Text          string         `json:"text"`
+	Reasoning     string         `json:"reasoning,omitempty"`
+	ToolCalls     Calls          `json:"tool_calls"`
+	ProviderTools []llm.ToolCall `json:"provider_tools,omitempty"`
+	Alternatives  []llm.Message  `json:"alternatives,omitempty"`
+	Stop          llm.StopReason `json:"stop,omitempty"`
+	// Usage and CostUSD are nil when they are not known.
+	Usage   *llm.Usage `json:"usage"`
+	CostUSD *float64   `json:"cost_usd"`
+	// Error is the provider's error, or why the call could not be read.
+	Error string `json:"error,omitempty"`
+}
+
+// Calls is a list of tool calls that is never null in JSON.
+type Calls []llm.ToolCall
+
+// MarshalJSON writes no calls as an empty list.
+func (c Calls) MarshalJSON() ([]byte, error) {
+	if len(c) == 0 {
+		return []byte("[]"), nil
+	}
+	return json.Marshal([]llm.ToolCall(c))
+}

@@ -1,0 +1,2 @@
+// Package llm is one model of a conversation for every provider.
+package llm
