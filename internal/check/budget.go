@@ -1,0 +1,119 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/offbook-dev/offbook/internal/source"
+	"github.com/offbook-dev/offbook/internal/template"
+	"github.com/offbook-dev/offbook/internal/trace"
+)
+
+var errNoTrace = errors.New("this check reads the calls to the model, and a case with only an `output` has none; " +
+	"give it `messages`, or let an agent run it")
+
+// meter is one thing that a budget can limit.
+type meter struct {
+	name  string
+	whole bool
+	// read returns the amount. With an error, the amount is the part that is known.
+	read func(s *Subject) (float64, error)
+}
+
+var meters = []meter{
+	{"model_calls", true, func(s *Subject) (float64, error) {
+		calls, err := s.Trace.ModelCalls()
+		return float64(calls), err
+	}},
+	{"tool_calls", true, func(s *Subject) (float64, error) {
+		calls, err := s.Trace.Requested()
+		return float64(len(calls)), err
+	}},
+	{"tokens", true, func(s *Subject) (float64, error) {
+		usage, err := s.Trace.Usage()
+		return float64(usage.Input + usage.Output), err
+	}},
+	{"cost_usd", false, func(s *Subject) (float64, error) { return dollars(s.Trace) }},
+	{"seconds", false, func(s *Subject) (float64, error) { return math.Ceil(s.Seconds*1e6) / 1e6, nil }},
+}
+
+// dollars rounds away the error of adding floats, so that 0.1 and 0.2 fit a budget of 0.3.
+func dollars(t *trace.Trace) (float64, error) {
+	cost, err := t.Cost()
+	return math.Round(cost*1e12) / 1e12, err
+}
+
+type limit struct {
+	*meter
+	most float64
+}
+
+type budget []limit
+
+func parseBudget(_ parser, n *source.Node) (rule, error) {
+	names := make([]string, len(meters))
+	for i, meter := range meters {
+		names[i] = meter.name
+	}
+	if n.Kind == source.Null || n.Kind == source.Map && len(n.Fields) == 0 {
+		return nil, fmt.Errorf("budget is empty, so it cannot fail; limit one of %s", strings.Join(names, ", "))
+	}
+	if err := n.Only("budget", names...); err != nil {
+		return nil, err
+	}
+	limits := make(budget, len(n.Fields))
+	for i, field := range n.Fields {
+		meter := &meters[slices.Index(names, field.Key)]
+		most, err := field.Value.Amount(field.Key)
+		if meter.whole {
+			_, err = field.Value.Count(field.Key)
+		}
+		if err != nil {
+			return nil, err
+		}
+		limits[i] = limit{meter, most}
+	}
+	return limits, nil
+}
+
+func (budget) validate(template.Scope) error { return nil }
+
+func (b budget) run(_ context.Context, s *Subject) Result {
+	if s.Trace == nil {
+		return errored(errNoTrace)
+	}
+	var messages, allowed, spent []string
+	var unknown error
+	for _, limit := range b {
+		used, err := limit.read(s)
+		if used <= limit.most {
+			if err != nil && unknown == nil {
+				unknown = fmt.Errorf("%s cannot be judged, because %w", limit.name, err)
+			}
+			continue
+		}
+		amount := decimal(used)
+		if err != nil {
+			amount = "at least " + amount
+		}
+		messages = append(messages, fmt.Sprintf("%s is %s, over the budget of %s", limit.name, amount, decimal(limit.most)))
+		allowed = append(allowed, limit.name+": at most "+decimal(limit.most))
+		spent = append(spent, limit.name+": "+amount)
+	}
+	switch {
+	case len(messages) > 0:
+		return failed("%s", strings.Join(messages, "; ")).beside(strings.Join(allowed, "\n"), strings.Join(spent, "\n"))
+	case unknown != nil:
+		return errored(unknown)
+	}
+	return passed()
+}
+
+func (budget) whyPassed(*Subject) string { return "the case stayed within the budget" }
+
+func decimal(amount float64) string { return strconv.FormatFloat(amount, 'f', -1, 64) }

@@ -1,0 +1,104 @@
+// Package check judges what an agent did in one case.
+//
+// Each kind of check is a rule in a file of its own, and a row of the table in kinds.go.
+package check
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/offbook-dev/offbook/internal/source"
+	"github.com/offbook-dev/offbook/internal/template"
+	"github.com/offbook-dev/offbook/internal/trace"
+)
+
+// Check is one item of a `checks` list.
+type Check struct {
+	name string
+	pos  source.Pos
+	rule rule
+}
+
+// rule is what one kind of check does. It is shared by cases that run at once.
+type rule interface {
+	// validate finds the names that the rule uses and the scope lacks.
+	validate(scope template.Scope) error
+	run(ctx context.Context, s *Subject) Result
+	// whyPassed states what run found, so that `not` can report it. A pass itself builds no text.
+	whyPassed(s *Subject) string
+}
+
+// Subject is a finished case.
+type Subject struct {
+	Name   string
+	Scope  template.Scope
+	Tags   []string
+	Output string
+	// Trace is nil for a case that is graded from its output alone.
+	Trace   *trace.Trace
+	Seconds float64
+	// Scrub removes secrets from text. It may be nil.
+	Scrub func(string) string
+}
+
+// Status is a check's verdict.
+type Status string
+
+// The verdicts. Errored means that the check could not judge.
+const (
+	Passed  Status = "passed"
+	Failed  Status = "failed"
+	Errored Status = "errored"
+)
+
+// Result is a verdict. One that passed holds only Check and Status.
+type Result struct {
+	Check    string `json:"check"`
+	Status   Status `json:"status"`
+	Message  string `json:"message"`
+	At       string `json:"at,omitempty"` // file:line
+	Expected string `json:"expected,omitempty"`
+	Actual   string `json:"actual,omitempty"`
+}
+
+// Name returns the check's key, such as "contains".
+func (c *Check) Name() string { return c.name }
+
+// Pos returns where the check was written.
+func (c *Check) Pos() source.Pos { return c.pos }
+
+// Validate returns a *source.Error if the check uses a name that s lacks.
+func (c *Check) Validate(s template.Scope) error {
+	return located(c.pos, c.rule.validate(s))
+}
+
+// Run judges a case. It is safe for concurrent use.
+func (c *Check) Run(ctx context.Context, s *Subject) Result {
+	result := c.rule.run(ctx, s)
+	result.Check = c.name
+	if result.Status == Passed {
+		return result
+	}
+	if result.At == "" {
+		result.At = c.pos.String()
+	}
+	result.Message = shorten(oneLine(s.scrub(result.Message)), longestMessage)
+	result.Expected = strings.Clone(shorten(s.scrub(result.Expected), longestSide))
+	result.Actual = strings.Clone(shorten(s.scrub(result.Actual), longestSide))
+	return result
+}
+
+func passed() Result { return Result{Status: Passed} }
+
+func failed(format string, args ...any) Result {
+	return Result{Status: Failed, Message: fmt.Sprintf(format, args...)}
+}
+
+func errored(err error) Result { return Result{Status: Errored, Message: err.Error()} }
+
+// beside adds the two sides of a failure. Run scrubs and shortens them.
+func (r Result) beside(expected, actual string) Result {
+	r.Expected, r.Actual = expected, actual
+	return r
+}
