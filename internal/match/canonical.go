@@ -1,0 +1,118 @@
+package match
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/offbook-dev/offbook/internal/jsontext"
+)
+
+// canonical writes a document with sorted keys, no spacing, and one spelling of each string and number.
+func (r Rules) canonical(document string) string {
+	return string(r.appendValue(make([]byte, 0, len(document)), gjson.Parse(document), r.Ignore))
+}
+
+func (r Rules) appendValue(out []byte, value gjson.Result, ignore []Path) []byte {
+	switch {
+	case value.IsObject():
+		return r.appendObject(out, value, ignore)
+	case value.IsArray():
+		return r.appendArray(out, value, ignore)
+	case value.Type == gjson.String:
+		return jsontext.AppendQuoted(out, r.mask(value.Str))
+	case value.Type == gjson.Number && r.mask(value.Raw) == masked:
+		return jsontext.AppendQuoted(out, masked)
+	case value.Type == gjson.Number:
+		return append(out, canonicalNumber(value.Raw)...)
+	default:
+		return append(out, value.Raw...)
+	}
+}
+
+func (r Rules) appendObject(out []byte, object gjson.Result, ignore []Path) []byte {
+	type member struct{ key, raw string }
+	members := make([]member, 0, 8)
+	object.ForEach(func(key, value gjson.Result) bool {
+		members = append(members, member{key.Str, value.Raw})
+		return true
+	})
+	slices.SortStableFunc(members, func(a, b member) int { return strings.Compare(a.key, b.key) })
+
+	out = append(out, '{')
+	open := len(out)
+	for _, m := range members {
+		below, ignored := descend(ignore, m.key)
+		if ignored {
+			continue
+		}
+		before := len(out)
+		if before > open {
+			out = append(out, ',')
+		}
+		out = append(jsontext.AppendQuoted(out, m.key), ':')
+		valueStart := len(out)
+		out = r.appendValue(out, gjson.Parse(m.raw), below)
+		// An object that is there only to hold an ignored field counts as absent.
+		if len(below) > 0 && string(out[valueStart:]) == "{}" {
+			out = out[:before]
+		}
+	}
+	return append(out, '}')
+}
+
+func (r Rules) appendArray(out []byte, array gjson.Result, ignore []Path) []byte {
+	out = append(out, '[')
+	index := 0
+	array.ForEach(func(_, item gjson.Result) bool {
+		if index > 0 {
+			out = append(out, ',')
+		}
+		if below, ignored := descendIndex(ignore, index); ignored {
+			out = jsontext.AppendQuoted(out, masked)
+		} else {
+			out = r.appendValue(out, item, below)
+		}
+		index++
+		return true
+	})
+	return append(out, ']')
+}
+
+// canonicalNumber gives 1, 1.0 and 10e-1 one spelling. It works on the digits,
+// because a float would make large ids equal.
+func canonicalNumber(raw string) string {
+	const mostZeros = 30
+	if raw != "-0" && len(raw) <= mostZeros && !strings.ContainsAny(raw, ".eE") {
+		return raw
+	}
+	mantissa, exponentText, hasExponent := strings.Cut(strings.ToLower(raw), "e")
+	exponent := 0
+	if hasExponent {
+		parsed, err := strconv.ParseInt(exponentText, 10, 30)
+		if err != nil {
+			return raw
+		}
+		exponent = int(parsed)
+	}
+	unsigned := strings.TrimPrefix(mantissa, "-")
+	sign := mantissa[:len(mantissa)-len(unsigned)]
+	whole, fraction, _ := strings.Cut(unsigned, ".")
+	padded := strings.TrimLeft(whole+fraction, "0")
+	digits := strings.TrimRight(padded, "0")
+	exponent += len(padded) - len(digits) - len(fraction)
+	switch point := len(digits) + exponent; {
+	case digits == "":
+		return "0"
+	case exponent > mostZeros || point < -mostZeros:
+		return sign + digits + "e" + strconv.Itoa(exponent)
+	case exponent >= 0:
+		return sign + digits + strings.Repeat("0", exponent)
+	case point > 0:
+		return sign + digits[:point] + "." + digits[point:]
+	default:
+		return sign + "0." + strings.Repeat("0", -point) + digits
+	}
+}
