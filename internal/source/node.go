@@ -68,7 +68,10 @@ func (n *Node) Only(what string, known ...string) error {
 
 // Text returns any scalar as the text that it is.
 func (n *Node) Text(what string) (string, error) {
-	if n.Kind == Null || n.Kind == List || n.Kind == Map {
+	if n.Kind == Null {
+		return "", n.Pos.Errorf(`%s must be text, not nothing; put it in quotes if it is empty (""), "null" or starts with #`, what)
+	}
+	if n.Kind == List || n.Kind == Map {
 		return "", n.mismatch(what, "text")
 	}
 	return n.Raw, nil

@@ -38,6 +38,9 @@ func Nearest(word string, known []string) (nearest string, ok bool) {
 	return nearest, ok
 }
 
+// OneEditApart reports whether adding, dropping or changing one letter, or swapping two, makes a into b.
+func OneEditApart(a, b string) bool { return editDistance([]rune(a), []rune(b)) == 1 }
+
 // editDistance counts a swap of neighbours as one edit, since that is the commonest typo.
 func editDistance(a, b []rune) int {
 	older, previous, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
