@@ -1,0 +1,126 @@
+// Package suite loads *.offbook.yaml files and their case files, and refuses
+// what is wrong in them before anything runs.
+//
+// Each mapping of a suite has a table of keys, with one function to read each.
+// To add a key, add its row and describe it in suite.schema.json.
+package suite
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"regexp"
+	"time"
+
+	"github.com/offbook-dev/offbook/internal/check"
+	"github.com/offbook-dev/offbook/internal/match"
+	"github.com/offbook-dev/offbook/internal/price"
+	"github.com/offbook-dev/offbook/internal/source"
+	"github.com/offbook-dev/offbook/internal/template"
+	"github.com/offbook-dev/offbook/kit/llm"
+)
+
+// Suite is one suite file with its cases.
+type Suite struct {
+	Path string // as given to Load
+	Dir  string
+	Name string // NAME of NAME.offbook.yaml
+
+	Setup    []string
+	SetupPos source.Pos
+	// Agent is nil only if every case is graded as it stands.
+	Agent     *Agent
+	Upstreams map[string]string
+	Match     match.Rules
+	Redact    []*regexp.Regexp
+	Prices    map[string]price.Rate
+	Limits    Limits
+	// Checks apply to every case.
+	Checks []*check.Check
+	Cases  []Case
+}
+
+// CassetteDir returns the folder of the suite's recordings.
+func (s *Suite) CassetteDir() string { return filepath.Join(s.Dir, s.Name+".cassettes") }
+
+// Limits bound the calls that go to a real model.
+type Limits struct {
+	RequestsPerMinute float64  // 0 if unset
+	CostUSD           *float64 // nil if unset
+}
+
+// Protocol says how a command is given its cases.
+type Protocol int
+
+// The protocols.
+const (
+	OneShot Protocol = iota // a process for each case
+	JSONL                   // a pool of processes, and a line for each case
+)
+
+// Agent is what a suite tests: a Command, or else a Model.
+type Agent struct {
+	Pos     source.Pos
+	Timeout time.Duration // 0 if unset
+
+	Command  []template.Template
+	Env      []EnvVar
+	Protocol Protocol
+	OKExit   []int
+
+	Provider, Model string
+	Prompt          template.Template // the user's message
+	System          template.Template
+	MaxTokens       int
+	Temperature     *float64
+	Schema          json.RawMessage // of structured output
+}
+
+// EnvVar is one variable of a command's environment.
+type EnvVar struct {
+	Name  string
+	Value template.Template
+}
+
+// Case is one input, and what must hold of the answer.
+type Case struct {
+	Pos  source.Pos
+	Name string
+	// Input is already rendered.
+	Input string
+	// Vars holds values as source.Node.Value gives them. It must not be changed.
+	Vars map[string]any
+	Tags []string
+	// Script is already rendered, and nil if the case has none.
+	Script []Step
+	Checks []*check.Check
+	Expect Expect
+
+	Output   *string
+	Messages []llm.Message
+	// Expected holds a list or mapping as its JSON.
+	Expected     *string
+	Label, Split string
+}
+
+// Given reports whether the case is graded as it stands, with no agent.
+func (c *Case) Given() bool { return c.Output != nil || c.Messages != nil }
+
+// Scope returns the values that the case gives to templates.
+func (c *Case) Scope() template.Scope {
+	return template.Scope{Input: c.Input, Expected: c.Expected, Vars: c.Vars}
+}
+
+// Expect is the verdict that a case should get.
+type Expect struct {
+	Fail bool
+	// Check, if set, names the one kind of check that must fail.
+	Check string
+}
+
+// Step is one reply of a scripted model.
+type Step struct {
+	Pos   source.Pos
+	Say   string
+	Calls []llm.ToolCall // with no IDs
+	Usage *llm.Usage
+}
