@@ -1,0 +1,142 @@
+package wire
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"html"
+	"io"
+	"net/http"
+	"regexp"
+	"strings"
+
+	"github.com/offbook-dev/offbook/internal/wire/codec"
+	"github.com/offbook-dev/offbook/internal/wire/sse"
+	"github.com/offbook-dev/offbook/kit/llm"
+)
+
+// ErrCut says that a stream stopped before its end.
+var ErrCut = errors.New("the stream stopped before the reply's end")
+
+// DecodeResponse reads a whole reply, plain or streamed.
+//
+// A provider's error is an *llm.Error, and a stream that stops early gives
+// ErrCut; both come with what had arrived, which may be nil. Any other error
+// means that the body is not of the dialect.
+func DecodeResponse(e Endpoint, status int, contentType string, body []byte) (*llm.Response, error) {
+	body = bytes.TrimLeft(bytes.TrimPrefix(body, []byte("\ufeff")), " \t\r\n")
+	if status >= http.StatusBadRequest {
+		return nil, decodeFailure(status, body)
+	}
+	t, err := translatorOf(e.Dialect)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case status >= http.StatusMultipleChoices:
+		return nil, unreadable(e.Dialect, fmt.Errorf("it is a redirect (status %d)", status))
+	case isEventStream(contentType, body):
+		return decodeEvents(NewDecoder(e.Dialect), body)
+	case e.Dialect == Gemini && bytes.HasPrefix(body, []byte("[")):
+		return decodeArray(NewDecoder(e.Dialect), body)
+	}
+	value, err := codec.Parse(string(body))
+	if err != nil {
+		return nil, unreadable(e.Dialect, fmt.Errorf("%w: %q", err, codec.Excerpt(string(body))))
+	}
+	reply, err := t.decodeReply(value)
+	if failure := codec.ErrorIn(value); failure != nil {
+		return reply, failure
+	}
+	if reply == nil && err == nil {
+		if value.Str("object", "type") == "error" {
+			return nil, codec.ReadError(value)
+		}
+		return nil, unreadable(e.Dialect, fmt.Errorf("it holds no message: %q", codec.Excerpt(string(body))))
+	}
+	return reply, err
+}
+
+func unreadable(d Dialect, cause error) error {
+	return fmt.Errorf("cannot read the %s reply: %w", d, cause)
+}
+
+// isEventStream trusts the body first, as hosts mislabel both streams and JSON.
+func isEventStream(contentType string, body []byte) bool {
+	for _, start := range []string{"data:", "event:", ":", "id:", "retry:"} {
+		if bytes.HasPrefix(body, []byte(start)) {
+			return true
+		}
+	}
+	// A stream may be cut inside its first word.
+	begun := len(body) < len("event:") && (strings.HasPrefix("event:", string(body)) || strings.HasPrefix("data:", string(body)))
+	return begun && strings.HasPrefix(strings.ToLower(contentType), streamType)
+}
+
+func decodeEvents(decoder *Decoder, body []byte) (*llm.Response, error) {
+	for _, block := range sse.Split(body) {
+		if event, ok := sse.Parse(block); ok {
+			if _, err := decoder.Feed(event); err != nil {
+				break // Finish returns it
+			}
+		}
+	}
+	return decoder.Finish()
+}
+
+// decodeArray reads element by element, to keep what came before a cut.
+func decodeArray(decoder *Decoder, body []byte) (*llm.Response, error) {
+	elements := json.NewDecoder(bytes.NewReader(body))
+	_, err := elements.Token()
+	for err == nil && elements.More() {
+		var element json.RawMessage
+		if err = elements.Decode(&element); err == nil {
+			if _, err := decoder.Feed(sse.Event{Data: element}); err != nil {
+				return decoder.Finish()
+			}
+		}
+	}
+	if err == nil {
+		_, err = elements.Token()
+	}
+	reply, finished := decoder.Finish()
+	switch {
+	case err == nil:
+		return reply, finished
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return reply, ErrCut
+	default:
+		return nil, unreadable(decoder.dialect, codec.ErrNotJSON)
+	}
+}
+
+var htmlTitle = regexp.MustCompile(`(?i)<title[^>]*>([^<]+)`)
+
+// decodeFailure reads the body of an error status, whoever wrote it: the provider or a proxy before it.
+func decodeFailure(status int, body []byte) *llm.Error {
+	if isEventStream("", body) {
+		if event, err := sse.NewReader(bytes.NewReader(body)).Next(); err == nil {
+			body = event.Data
+		}
+	}
+	value, _ := codec.Parse(string(body))
+	if value.IsArray() { // Google wraps the errors of a streaming call
+		value = value.First()
+	}
+	failure := codec.ErrorIn(value)
+	switch {
+	case failure != nil:
+	case value.IsObject():
+		failure = codec.ReadError(value)
+	default:
+		text := string(body)
+		if title := htmlTitle.FindStringSubmatch(text); title != nil {
+			text = html.UnescapeString(title[1])
+		}
+		failure = &llm.Error{Message: cmp.Or(codec.Excerpt(text), http.StatusText(status), "no message")}
+	}
+	failure.Status = status
+	return failure
+}
