@@ -1,0 +1,38 @@
+# Static checks of all Go, Python and JavaScript, and builds for each system.
+use_go_tool github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+for project in .ci/lint test/interop/python; do use_python "$project"; done
+for project in .ci/lint test/interop/node; do use_node "$project"; done
+PATH=$root/.ci/lint/.venv/bin:$root/.ci/lint/node_modules/.bin:$PATH
+
+# One finding does not hide the next.
+failures=()
+check() { step "$@" || failures+=("$*"); }
+
+for module in $(folders go.mod '*/go.mod' ':!*testdata/*'); do
+  check go -C "$module" mod tidy -diff
+  check go -C "$module" vet ./...
+  cd "$module"
+  check golangci-lint run --config "$root/.golangci.yml" "$PWD/..."
+  cd "$root"
+done
+
+for system in linux darwin windows; do
+  check env CGO_ENABLED=0 GOOS=$system go build -o "$scratch/offbook" ./cmd/offbook
+done
+for system in darwin windows; do
+  check env CGO_ENABLED=0 GOOS=$system go vet ./cmd/... ./internal/... ./kit/...
+done
+
+check ruff check --no-cache
+check ruff format --no-cache --check
+# A folder at a time, because programs in different folders share module names.
+# The link is resolved so that mypy's cache holds from one clone to the next.
+sdks=$(readlink test/interop/python/.venv)
+for folder in $(folders '*.py'); do
+  check mypy --strict --python-executable "$sdks/bin/python" --cache-dir "$cache/mypy" "$folder"/*.py
+done
+
+check eslint --config .ci/lint/eslint.config.js --max-warnings 0 .
+check tsc --project .ci/lint
+
+((${#failures[@]} == 0)) || fail "$(printf 'Failed: %s\n' "${failures[@]}")"

@@ -1,0 +1,3 @@
+# The main module's tests under the race detector, which needs a C compiler.
+unset OFFBOOK_CORPUS
+may_skip=^TestCorpus CGO_ENABLED=1 go_test -race ./...

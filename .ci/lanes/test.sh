@@ -1,0 +1,3 @@
+# The main module's tests, as in a fresh clone. The corpus has its own lane.
+unset OFFBOOK_CORPUS
+may_skip=^TestCorpus go_test ./...
