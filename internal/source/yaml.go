@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
 	"regexp"
@@ -26,12 +27,44 @@ var jsonNumber = regexp.MustCompile(`^-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-
 // ParseYAML parses one YAML document. Aliases and merge keys are resolved, and
 // an alias shares its anchor's Node. A file with no document gives Null.
 func ParseYAML(file string, text []byte) (*Node, error) {
+	return parseYAML(file, text, aliasAllowance)
+}
+
+// ParseCell parses JSON or YAML that is inside another file. All of it is at pos.
+func ParseCell(pos Pos, cell string) (node *Node, err error) {
+	if text := []byte(cell); json.Valid(text) {
+		node, err = ParseJSON(pos.File, text)
+	} else {
+		node, err = parseYAML(pos.File, text, 0) // an allowance for each cell would add up
+	}
+	if fault, ok := errors.AsType[*Error](err); ok {
+		fault.Pos = pos
+	}
+	if err != nil {
+		return nil, err
+	}
+	node.moveTo(pos)
+	return node, nil
+}
+
+func (n *Node) moveTo(pos Pos) {
+	n.Pos = pos
+	for _, item := range n.Items {
+		item.moveTo(pos)
+	}
+	for i := range n.Fields {
+		n.Fields[i].Pos = pos
+		n.Fields[i].Value.moveTo(pos)
+	}
+}
+
+func parseYAML(file string, text []byte, allowance int) (*Node, error) {
 	text, err := prepareYAML(file, text)
 	if err != nil {
 		return nil, err
 	}
 	root := &Node{Pos: Pos{file, 1}}
-	converter := converter{file: file}
+	converter := converter{file: file, allowance: allowance}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for {
 		var document yaml.Node
@@ -74,6 +107,7 @@ type converter struct {
 	anchors    map[*yaml.Node]anchor
 	// written and repeated count the values in the file, and those that aliases add.
 	written, repeated int
+	allowance         int
 	deepest           int
 }
 
@@ -107,8 +141,8 @@ func (c *converter) alias(n *yaml.Node, depth int) (*Node, error) {
 		return nil, c.pos(n).Errorf("the alias *%s is inside the value that it names; write the value out", n.Value)
 	}
 	c.written++
-	if c.repeated += target.size; c.repeated > aliasAllowance+aliasesPerValue*c.written {
-		return nil, c.pos(n).Errorf("aliases repeat more than %d values; write less with aliases of aliases", aliasAllowance)
+	if c.repeated += target.size; c.repeated > c.allowance+aliasesPerValue*c.written {
+		return nil, c.pos(n).Errorf("aliases repeat more than %d values; use fewer aliases of aliases", c.allowance+aliasesPerValue*c.written)
 	}
 	if c.deepest = max(c.deepest, depth+target.height); c.deepest > maxDepth {
 		return nil, tooDeep(c.pos(n))

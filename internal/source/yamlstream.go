@@ -115,7 +115,7 @@ func (p listParts) parse(file, key string, each func(*Node)) (root *Node, ok boo
 		readers = append(readers, bytes.NewReader([]byte("---\n")), bytes.NewReader(document))
 	}
 	decoder := yaml.NewDecoder(io.MultiReader(readers[1:]...))
-	converter := converter{file: file, addedLines: -1}
+	converter := converter{file: file, addedLines: -1, allowance: aliasAllowance}
 	next := func(kind Kind, depth int) (*Node, bool) {
 		var document yaml.Node
 		if decoder.Decode(&document) != nil {

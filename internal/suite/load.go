@@ -1,0 +1,143 @@
+package suite
+
+import (
+	"path/filepath"
+	"strconv"
+
+	"github.com/offbook-dev/offbook/internal/check"
+	"github.com/offbook-dev/offbook/internal/source"
+)
+
+// formatVersion is the newest version of the suite format that this build reads.
+const formatVersion = 1
+
+// loader holds what is known while one suite is read.
+type loader struct {
+	suite  *Suite
+	faults faults
+	// used holds the names that the suite's templates and expressions mention.
+	used mentions
+	// notes runs beside suite.Cases.
+	notes []caseNote
+	// agentTemplates are checked against each case once all are read.
+	agentTemplates []agentTemplate
+}
+
+func suiteKeys() keys[Suite] {
+	return keys[Suite]{
+		{"version", func(_ *loader, _ *Suite, n *source.Node) error { return checkVersion(n) }},
+		{"setup", readSetup},
+		{"agent", readAgent},
+		{"upstreams", readUpstreams},
+		{"match", readMatch},
+		{"redact", readRedact},
+		{"prices", readPrices},
+		{"limits", readLimits},
+		{"checks", readSuiteChecks},
+		{"cases", readCases},
+	}
+}
+
+// Load reads a suite and its case files. Its error joins the first faults that it finds, each a *source.Error.
+func Load(path string) (*Suite, error) {
+	text, err := source.ReadText(path)
+	if err != nil {
+		return nil, err
+	}
+	return parse(path, text)
+}
+
+func parse(path string, text []byte) (*Suite, error) {
+	s := &Suite{Path: path, Dir: filepath.Dir(path)}
+	s.Name, _ = suiteName(path)
+	l := &loader{suite: s, faults: faults{suite: path}, used: suiteMentions(text)}
+	root, err := source.StreamYAML(path, text, "cases", l.readCaseOrFile)
+	if err != nil {
+		return nil, err
+	}
+	if root.Kind != source.Map {
+		return nil, root.Pos.Errorf("a suite is a mapping with `version: 1` and `cases`, not %s; `offbook init` writes one", root.Kind)
+	}
+	// In another version the other keys may mean anything.
+	if version := root.Get("version"); version != nil && checkVersion(version) != nil {
+		return nil, checkVersion(version)
+	}
+	sound := suiteKeys().read(l, "the suite", root, s)
+	if sound && root.Get("version") == nil {
+		l.faults.add(root.Pos.Errorf("the suite has no version; start it with `version: %d`", formatVersion))
+	}
+	if len(s.Cases) == 0 && l.faults.count == 0 {
+		l.faults.add(placeOf(root, "cases").Errorf("the suite has no cases; list some under `cases:`, or name a file of them there"))
+	}
+	l.settleBlankOutputs()
+	l.nameCases()
+	if sound {
+		l.validateCases()
+	}
+	if err := l.faults.err(); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// placeOf returns the line of a key, or else of its mapping.
+func placeOf(n *source.Node, key string) source.Pos {
+	for _, field := range n.Fields {
+		if field.Key == key {
+			return field.Pos
+		}
+	}
+	return n.Pos
+}
+
+func checkVersion(n *source.Node) error {
+	switch version, _ := strconv.ParseFloat(n.Raw, 64); {
+	case version > formatVersion:
+		return n.Pos.Errorf("this suite is of version %s, which is newer than this offbook reads (version %d); upgrade offbook", n.Raw, formatVersion)
+	case version != formatVersion:
+		return n.Pos.Errorf("version must be %d", formatVersion)
+	}
+	return nil
+}
+
+func readSuiteChecks(l *loader, s *Suite, n *source.Node) (err error) {
+	s.Checks, err = l.checks(n, false)
+	return err
+}
+
+func (l *loader) checks(n *source.Node, literal bool) ([]*check.Check, error) {
+	if n.Kind == source.Null {
+		return nil, n.Pos.Errorf("checks is empty; list a check under it, such as `- contains: hello`, or remove it")
+	}
+	list, err := items(n, "checks")
+	if len(list) == 0 {
+		return nil, err
+	}
+	checks := make([]*check.Check, 0, len(list))
+	for _, item := range list {
+		parsed, err := check.Parse(item, check.Options{Dir: l.suite.Dir, Literal: literal})
+		if l.faults.add(err); err == nil {
+			checks = append(checks, parsed)
+		}
+	}
+	return checks, nil
+}
+
+// readCases is left the forms other than a list, whose items were read as the file was parsed.
+func readCases(l *loader, _ *Suite, n *source.Node) error {
+	if n.Kind == source.String {
+		l.readCaseOrFile(n)
+	} else if n.Kind != source.Null {
+		_, err := items(n, "cases")
+		return err
+	}
+	return nil
+}
+
+func (l *loader) readCaseOrFile(n *source.Node) {
+	if n.Kind == source.String {
+		l.faults.add(l.readCaseFile(n))
+		return
+	}
+	l.readCase(n, caseNote{})
+}
