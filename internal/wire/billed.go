@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/offbook-dev/offbook/internal/wire/anthropic"
 	"github.com/offbook-dev/offbook/internal/wire/chat"
 	"github.com/offbook-dev/offbook/internal/wire/codec"
+	"github.com/offbook-dev/offbook/internal/wire/gemini"
+	"github.com/offbook-dev/offbook/internal/wire/responses"
 	"github.com/offbook-dev/offbook/internal/wire/sse"
 	"github.com/offbook-dev/offbook/kit/llm"
 )
@@ -39,6 +42,12 @@ func usageIn(body codec.Value) *llm.Usage {
 	switch {
 	case usage.Get("prompt_tokens").IsSet():
 		return chat.Usage(usage)
+	case usage.Get("cache_read_input_tokens").IsSet():
+		return anthropic.Usage(usage)
+	case usage.Get("input_tokens").IsSet():
+		return responses.Usage(usage)
+	case body.Get("usageMetadata").IsSet():
+		return gemini.Usage(body.Get("usageMetadata"))
 	case usage.Get("total_tokens").IsSet(): // Voyage
 		return &llm.Usage{Input: usage.Count("total_tokens")}
 	case body.Get("prompt_eval_count").IsSet(): // Ollama's own API

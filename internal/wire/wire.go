@@ -12,8 +12,11 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/offbook-dev/offbook/internal/wire/anthropic"
 	"github.com/offbook-dev/offbook/internal/wire/chat"
 	"github.com/offbook-dev/offbook/internal/wire/codec"
+	"github.com/offbook-dev/offbook/internal/wire/gemini"
+	"github.com/offbook-dev/offbook/internal/wire/responses"
 	"github.com/offbook-dev/offbook/kit/llm"
 )
 
@@ -23,9 +26,9 @@ type Dialect string
 // The dialects.
 const (
 	Chat      = Dialect(chat.Dialect)
-	Responses = Dialect("openai-responses")
-	Anthropic = Dialect("anthropic")
-	Gemini    = Dialect("gemini")
+	Responses = Dialect(responses.Dialect)
+	Anthropic = Dialect(anthropic.Dialect)
+	Gemini    = Dialect(gemini.Dialect)
 )
 
 // Request is a decoded request, with what EncodeResponse needs to answer it.
@@ -43,7 +46,22 @@ type translator struct {
 }
 
 var translators = map[Dialect]*translator{
-	Chat: {chat.DecodeRequest, chat.EncodeRequest, chat.DecodeReply, chat.EncodeReply, chat.EncodeStream, chat.NewStream, chat.EncodeError},
+	Chat: {
+		chat.DecodeRequest, chat.EncodeRequest, chat.DecodeReply, chat.EncodeReply,
+		chat.EncodeStream, chat.NewStream, chat.EncodeError,
+	},
+	Responses: {
+		responses.DecodeRequest, responses.EncodeRequest, responses.DecodeReply, responses.EncodeReply,
+		responses.EncodeStream, responses.NewStream, chat.EncodeError,
+	},
+	Anthropic: {
+		anthropic.DecodeRequest, anthropic.EncodeRequest, anthropic.DecodeReply, anthropic.EncodeReply,
+		anthropic.EncodeStream, anthropic.NewStream, anthropic.EncodeError,
+	},
+	Gemini: {
+		gemini.DecodeRequest, gemini.EncodeRequest, gemini.DecodeReply, gemini.EncodeReply,
+		gemini.EncodeStream, gemini.NewStream, gemini.EncodeError,
+	},
 }
 
 func translatorOf(d Dialect) (*translator, error) {

@@ -1,7 +1,6 @@
 package chat
 
 import (
-	"errors"
 	"strings"
 
 	"github.com/offbook-dev/offbook/internal/wire/codec"
@@ -135,8 +134,6 @@ func writeMedia(w *codec.Writer, media llm.Media) {
 	switch {
 	case media.FileID != "":
 		w.Put(`{"type":"file","file":{"file_id":?}}`, media.FileID)
-	case len(media.Data) == 0 && media.URL == "":
-		w.Fail(errors.New("a part of media has no bytes, URL or file id"))
 	case codec.IsImage(media):
 		w.Put(`{"type":"image_url","image_url":{"url":?}}`, codec.URL(media))
 	case audio && len(media.Data) > 0:

@@ -3,6 +3,7 @@ package codec
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/offbook-dev/offbook/kit/llm"
 )
@@ -35,9 +36,9 @@ func validatePart(role llm.Role, part llm.Part) error {
 	switch part.Kind {
 	case llm.PartText, llm.PartReasoning, llm.PartRefusal:
 	case llm.PartMedia:
-		complete = part.Media != nil
+		complete = part.Media != nil && !isEmpty(*part.Media)
 	case llm.PartToolResult:
-		complete = part.Result != nil
+		complete = part.Result != nil && !slices.ContainsFunc(part.Result.Media, isEmpty)
 	case llm.PartOpaque:
 		complete = part.Native != nil
 	case llm.PartToolCall, llm.PartProviderTool:
@@ -50,7 +51,11 @@ func validatePart(role llm.Role, part llm.Part) error {
 		return fmt.Errorf("the kind %q is unknown", part.Kind)
 	}
 	if !complete {
-		return fmt.Errorf("it is of the kind %s but holds none", part.Kind)
+		return fmt.Errorf("it is of the kind %s but lacks that content", part.Kind)
 	}
 	return nil
+}
+
+func isEmpty(media llm.Media) bool {
+	return len(media.Data) == 0 && media.URL == "" && media.FileID == ""
 }

@@ -89,10 +89,17 @@ func (v Value) Str(paths ...string) string {
 // Count returns the first number at one of the paths that is above zero.
 func (v Value) Count(paths ...string) int {
 	for _, path := range paths {
-		// Protobuf's JSON may quote a number.
-		if number := v.Get(path).result.Float(); number >= 1 {
-			return int(min(number, maxCount))
+		if count := v.Get(path).AsCount(); count > 0 {
+			return count
 		}
+	}
+	return 0
+}
+
+// AsCount returns a number, quoted or not, as a count from 0 to maxCount.
+func (v Value) AsCount() int {
+	if number := v.result.Float(); number >= 1 {
+		return int(min(number, maxCount))
 	}
 	return 0
 }
@@ -164,3 +171,6 @@ func (v Value) TextOrJSON() string {
 	}
 	return string(v.JSON())
 }
+
+// Key returns the path of the member with this name, whatever characters it has.
+func Key(name string) string { return gjson.Escape(name) }
