@@ -14,7 +14,15 @@ import (
 	"github.com/offbook-dev/offbook/internal/trace"
 )
 
-var errNoTrace = errors.New("this check reads the calls to the model, and a case with only an `output` has none; " +
+const budgetSchema = `{"description": "The case stayed within these limits.",
+	"type": "object", "minProperties": 1, "additionalProperties": false, "properties": {
+		"model_calls": {"description": "Calls to a model, failed ones included.", "type": "integer", "minimum": 0},
+		"tool_calls": {"description": "Tool calls that models asked for.", "type": "integer", "minimum": 0},
+		"tokens": {"description": "Input plus output tokens.", "type": "integer", "minimum": 0},
+		"cost_usd": {"description": "Dollars, by the price table.", "type": "number", "minimum": 0},
+		"seconds": {"description": "Time that the case took.", "type": "number", "minimum": 0}}}`
+
+var errNoTrace = errors.New("this check needs a trace, and a case with only an `output` has none; " +
 	"give it `messages`, or let an agent run it")
 
 // meter is one thing that a budget can limit.
@@ -84,7 +92,7 @@ func parseBudget(_ parser, n *source.Node) (rule, error) {
 func (budget) validate(template.Scope) error { return nil }
 
 func (b budget) run(_ context.Context, s *Subject) Result {
-	if s.Trace == nil {
+	if s.Trace == nil { // Nothing ran, so there are no seconds either.
 		return errored(errNoTrace)
 	}
 	var messages, allowed, spent []string

@@ -75,7 +75,11 @@ func (c *Check) Validate(s template.Scope) error {
 
 // Run judges a case. It is safe for concurrent use.
 func (c *Check) Run(ctx context.Context, s *Subject) Result {
-	result := c.rule.run(ctx, s)
+	return c.finish(c.rule.run(ctx, s), s)
+}
+
+// finish makes a rule's result fit to show and to keep: placed, without secrets, and small.
+func (c *Check) finish(result Result, s *Subject) Result {
 	result.Check = c.name
 	if result.Status == Passed {
 		return result

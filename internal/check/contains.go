@@ -12,6 +12,12 @@ import (
 	"github.com/offbook-dev/offbook/internal/template"
 )
 
+const (
+	needleSchema    = `"type": ["string", "number", "boolean"], "minLength": 1`
+	containsSchema  = `{"description": "The answer contains this text.", ` + needleSchema + `}`
+	icontainsSchema = `{"description": "The answer contains this text, in any letter case.", ` + needleSchema + `}`
+)
+
 type contains struct {
 	want    template.Template
 	anyCase bool

@@ -11,6 +11,8 @@ import (
 	"github.com/offbook-dev/offbook/internal/template"
 )
 
+const equalsSchema = `{"description": "The answer is exactly this text.", "type": ["string", "number", "boolean"]}`
+
 type equals struct{ want template.Template }
 
 func parseEquals(p parser, n *source.Node) (rule, error) {

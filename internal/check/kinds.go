@@ -1,24 +1,36 @@
 package check
 
-import "github.com/offbook-dev/offbook/internal/source"
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/offbook-dev/offbook/internal/source"
+)
 
 // kind is one sort of check.
 type kind struct {
 	name  string
 	parse func(p parser, value *source.Node) (rule, error)
+	// schema is the JSON Schema of the value, with a description for editors.
+	schema string
 }
 
 // kinds is a function because the rules that hold other checks refer back to it.
 func kinds() []kind {
 	return []kind{
-		{"equals", parseEquals},
-		{"contains", parseContains},
-		{"icontains", parseIContains},
-		{"regex", parseRegex},
-		{"not", parseNot},
-		{"any", parseAny},
-		{"all", parseAll},
-		{"budget", parseBudget},
+		{"equals", parseEquals, equalsSchema},
+		{"contains", parseContains, containsSchema},
+		{"icontains", parseIContains, icontainsSchema},
+		{"regex", parseRegex, regexSchema},
+		{"json", parseJSON, jsonSchema},
+		{"expr", parseExpr, exprSchema},
+		{"exec", parseExec, execSchema},
+		{"not", parseNot, notSchema},
+		{"any", parseAny, anySchema},
+		{"all", parseAll, allSchema},
+		{"requested", parseRequested, requestedSchema},
+		{"budget", parseBudget, budgetSchema},
 	}
 }
 
@@ -29,4 +41,15 @@ func Names() []string {
 		names = append(names, kind.name)
 	}
 	return names
+}
+
+// Schema returns the JSON Schema (draft 2020-12) of one check. It refers to itself as #/$defs/check.
+func Schema() json.RawMessage {
+	var properties []string
+	for _, kind := range kinds() {
+		properties = append(properties, fmt.Sprintf("%q: %s", kind.name, kind.schema))
+	}
+	return fmt.Appendf(nil, `{"description": "One check: its name, and what it expects.", "type": "object",
+		"minProperties": 1, "maxProperties": 1, "additionalProperties": false, "properties": {%s}}`,
+		strings.Join(properties, ",\n"))
 }

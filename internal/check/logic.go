@@ -3,10 +3,19 @@ package check
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/offbook-dev/offbook/internal/source"
 	"github.com/offbook-dev/offbook/internal/template"
+)
+
+const (
+	checksSchema = `"type": "array", "minItems": 1, "items": {"$ref": "#/$defs/check"}`
+	anySchema    = `{"description": "At least one of these checks passes, and none is an error.", ` + checksSchema + `}`
+	allSchema    = `{"description": "All of these checks pass.", ` + checksSchema + `}`
+	notSchema    = `{"description": "This check fails. An error stays an error.",
+		"anyOf": [{"$ref": "#/$defs/check"}, {` + checksSchema + `, "maxItems": 1}]}`
 )
 
 type not struct{ inner *Check }
@@ -15,7 +24,7 @@ func parseNot(p parser, n *source.Node) (rule, error) {
 	if n.Kind == source.List && len(n.Items) == 1 {
 		n = n.Items[0]
 	}
-	if n.Kind == source.List || n.Kind == source.Map && len(n.Fields) > 1 && isKind(n.Fields[1].Key) {
+	if n.Kind == source.List || n.Kind == source.Map && len(n.Fields) > 1 && slices.Contains(Names(), n.Fields[1].Key) {
 		return nil, n.Pos.Errorf("not takes one check; to forbid each of several, write `not: {any: […]}`")
 	}
 	inner, err := p.check(n)
@@ -25,20 +34,26 @@ func parseNot(p parser, n *source.Node) (rule, error) {
 func (n not) validate(scope template.Scope) error { return n.inner.Validate(scope) }
 
 func (n not) run(ctx context.Context, s *Subject) Result {
-	switch result := n.inner.Run(ctx, s); result.Status {
+	switch result, witness := judge(ctx, n.inner, s); result.Status {
 	case Failed:
 		return passed()
 	case Passed:
-		return failed("%s, which `not` forbids", whyPassed(ctx, n.inner, s)).beside("", s.Output)
+		return failed("%s, which `not` forbids", witness.rule.whyPassed(s)).beside("", s.Output)
 	default:
 		return result
 	}
 }
 
-func (n not) whyPassed(*Subject) string { return "`" + n.inner.name + "` failed" }
+func (n not) whyPassed(*Subject) string { return "the check `" + n.inner.name + "` failed" }
 
-// whyPassed looks inside a group for the checks that made it pass.
-func whyPassed(_ context.Context, c *Check, s *Subject) string { return c.rule.whyPassed(s) }
+// judge runs c. With a pass it also names the check that decided it, which for `any` is a branch.
+func judge(ctx context.Context, c *Check, s *Subject) (result Result, witness *Check) {
+	if g, ok := c.rule.(group); ok && g.any {
+		result, witness = g.decide(ctx, s)
+		return c.finish(result, s), witness
+	}
+	return c.Run(ctx, s), c
+}
 
 // group is `all`, or `any`.
 type group struct {
@@ -83,28 +98,57 @@ func (g group) validate(scope template.Scope) error {
 }
 
 func (g group) run(ctx context.Context, s *Subject) Result {
-	var messages []string
-	for _, check := range g.checks {
-		switch result := check.Run(ctx, s); result.Status {
-		case Errored:
-			return result
-		case Failed:
-			messages = append(messages, result.Message)
-		}
-	}
-	if len(messages) == 0 || g.any && len(messages) < len(g.checks) {
-		return passed()
-	}
-	return failed("%s", strings.Join(messages, "; "))
+	result, _ := g.decide(ctx, s)
+	return result
 }
 
-func (g group) whyPassed(*Subject) string { return "the group passed" }
-
-func isKind(key string) bool {
-	for _, kind := range kinds() {
-		if kind.name == key {
-			return true
+// decide runs every check, since an error in any of them is the verdict.
+func (g group) decide(ctx context.Context, s *Subject) (verdict Result, firstPass *Check) {
+	var failures []Result
+	for _, check := range g.checks {
+		switch result, witness := judge(ctx, check, s); {
+		case result.Status == Errored:
+			return result, nil
+		case result.Status == Failed:
+			failures = append(failures, result)
+		case firstPass == nil:
+			firstPass = witness
 		}
 	}
-	return false
+	if len(failures) == 0 || g.any && firstPass != nil {
+		return passed(), firstPass
+	}
+	if len(failures) == 1 {
+		return failures[0], nil
+	}
+	var messages, expected, actual []string
+	for _, failure := range failures {
+		messages = append(messages, failure.Message)
+		expected = appendNew(expected, failure.Expected)
+		actual = appendNew(actual, failure.Actual)
+	}
+	lead, between := fmt.Sprintf("%d of %d checks failed", len(failures), len(g.checks)), "\nand\n"
+	if g.any {
+		lead, between = fmt.Sprintf("none of %d checks passed", len(g.checks)), "\nor\n"
+	}
+	return failed("%s: %s", lead, strings.Join(messages, "; ")).
+		beside(strings.Join(expected, between), strings.Join(actual, "\n")), nil
+}
+
+func appendNew(texts []string, text string) []string {
+	if text == "" || slices.Contains(texts, text) {
+		return texts
+	}
+	return append(texts, text)
+}
+
+func (g group) whyPassed(s *Subject) string {
+	if g.any {
+		return fmt.Sprintf("one of %d checks passed", len(g.checks))
+	}
+	reasons := make([]string, len(g.checks))
+	for i, check := range g.checks {
+		reasons[i] = check.rule.whyPassed(s)
+	}
+	return strings.Join(reasons, " and ")
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/offbook-dev/offbook/internal/template"
 )
 
+const regexSchema = `{"description": "This RE2 pattern matches somewhere in the answer.", ` + needleSchema + `}`
+
 type regex struct {
 	pattern template.Template
 	fixed   *regexp.Regexp // nil if the pattern depends on the case

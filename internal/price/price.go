@@ -42,21 +42,38 @@ func (t *Table) Cost(model string, usage llm.Usage) (usd float64, known bool) {
 	if min(usage.Input, usage.Output, usage.CacheRead, usage.CacheWrite) < 0 {
 		return 0, false
 	}
-	bare := withoutProvider(model)
-	names := [...]string{model, bare, withoutDate(model), withoutDate(bare)}
-	if t != nil {
-		for _, name := range names {
-			if rate, ok := t.extra[name]; ok {
-				return rate.cost(usage), true
-			}
-		}
+	if rate, ok := t.own(model); ok {
+		return rate.cost(usage), true
 	}
-	for _, name := range names {
+	for _, name := range spellings(model) {
 		if tiers, ok := builtin()[name]; ok {
 			return tiers.cost(usage)
 		}
 	}
 	return 0, false
+}
+
+// Overrides reports whether the suite gives the model a price of its own.
+func (t *Table) Overrides(model string) bool {
+	_, ok := t.own(model)
+	return ok
+}
+
+func (t *Table) own(model string) (Rate, bool) {
+	if t != nil && len(t.extra) > 0 {
+		for _, name := range spellings(model) {
+			if rate, ok := t.extra[name]; ok {
+				return rate, true
+			}
+		}
+	}
+	return Rate{}, false
+}
+
+// spellings lists the names that a model may be priced under, the most exact first.
+func spellings(model string) [4]string {
+	bare := withoutProvider(model)
+	return [...]string{model, bare, withoutDate(model), withoutDate(bare)}
 }
 
 func (r Rate) cost(usage llm.Usage) float64 {

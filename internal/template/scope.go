@@ -98,6 +98,11 @@ func (s Scope) text(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return Text(value)
+}
+
+// Text renders a var's value: a list or a mapping as JSON, and null as nothing.
+func Text(value any) (string, error) {
 	switch value := value.(type) {
 	case nil:
 		return "", nil
@@ -109,10 +114,7 @@ func (s Scope) text(name string) (string, error) {
 		return strconv.FormatBool(value), nil
 	}
 	encoded, err := appendJSON(nil, value)
-	if err != nil {
-		return "", fmt.Errorf("{{%s}} cannot be written as JSON: %w", name, err)
-	}
-	return string(encoded), nil
+	return string(encoded), err
 }
 
 func appendJSON(out []byte, value any) ([]byte, error) {

@@ -1,0 +1,132 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/offbook-dev/offbook/internal/process"
+	"github.com/offbook-dev/offbook/internal/source"
+	"github.com/offbook-dev/offbook/internal/template"
+	"github.com/offbook-dev/offbook/internal/trace"
+)
+
+const execSchema = `{"description": "A program and its arguments. It reads the case, output and trace as JSON, and exits 0 to pass or 1 to fail.",
+	"type": "array", "minItems": 1, "items": {"type": ["string", "number", "boolean"]}}`
+
+const execTimeout = 60 * time.Second
+
+type program struct {
+	argv    []template.Template
+	dir     string
+	timeout time.Duration
+}
+
+func parseExec(p parser, n *source.Node) (rule, error) {
+	if n.Kind != source.List || len(n.Items) == 0 {
+		return nil, errors.New("exec must be a list of a program and its arguments, such as [python3, check.py]; no shell reads it")
+	}
+	argv := make([]template.Template, len(n.Items))
+	for i, item := range n.Items {
+		var err error
+		if argv[i], err = p.text(item, "an argument of exec"); err != nil {
+			return nil, err
+		}
+	}
+	if argv[0].String() == "" {
+		return nil, errors.New("the first item of exec is empty; it must name a program")
+	}
+	return &program{argv, p.Dir, execTimeout}, nil
+}
+
+func (p *program) validate(scope template.Scope) error {
+	for _, arg := range p.argv {
+		if err := arg.Validate(scope); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *program) run(ctx context.Context, s *Subject) Result {
+	spec := process.Spec{Argv: make([]string, len(p.argv)), Dir: p.dir}
+	var err error
+	for i, arg := range p.argv {
+		if spec.Argv[i], err = arg.Render(s.Scope); err != nil {
+			return errored(err)
+		}
+	}
+	if spec.Stdin, err = execInput(s); err != nil {
+		return errored(fmt.Errorf("the case cannot be written as JSON: %w", err))
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, p.timeout, fmt.Errorf("did not finish in %g s", p.timeout.Seconds()))
+	defer cancel()
+	output, err := process.Run(ctx, spec)
+	if err == nil && output.Exit == 0 {
+		return passed()
+	}
+	return p.verdict(s, output, err)
+}
+
+func (p *program) verdict(s *Subject, output process.Output, err error) Result {
+	stdout, stderr := strings.TrimSpace(s.scrub(output.Stdout)), strings.TrimSpace(s.scrub(output.Stderr))
+	// The end of stderr is where a traceback names its cause.
+	stderr = from(stderr, len(stderr), longestSide/2)
+	lastWords := stderr[strings.LastIndexByte(stderr, '\n')+1:]
+	if lastWords != "" {
+		lastWords = ": " + lastWords
+	}
+	var result Result
+	switch {
+	case err != nil:
+		result = errored(fmt.Errorf("%s %w%s", p.name(s), err, lastWords))
+	case output.Exit != 1:
+		result = errored(fmt.Errorf("%s exited with status %d (0 passes and 1 fails)%s", p.name(s), output.Exit, lastWords))
+	case stdout != "":
+		result = failed("%s", shorten(stdout, longestMessage))
+	default:
+		result = failed("%s exited with status 1%s", p.name(s), lastWords)
+	}
+	return result.beside("", strings.TrimSpace(shorten(stdout, longestSide/3)+"\n"+stderr))
+}
+
+func (p *program) whyPassed(s *Subject) string { return p.name(s) + " exited with status 0" }
+
+// name is the command as the suite wrote it.
+func (p *program) name(s *Subject) string {
+	words := make([]string, len(p.argv))
+	for i, arg := range p.argv {
+		words[i] = arg.String()
+	}
+	return "`" + s.brief(strings.Join(words, " ")) + "`"
+}
+
+func execInput(s *Subject) ([]byte, error) {
+	type execCase struct {
+		Name     string         `json:"name"`
+		Input    string         `json:"input"`
+		Expected *string        `json:"expected"`
+		Vars     map[string]any `json:"vars"`
+		Tags     []string       `json:"tags"`
+	}
+	c := execCase{s.Name, s.Scope.Input, s.Scope.Expected, s.Scope.Vars, append([]string{}, s.Tags...)}
+	if c.Vars == nil {
+		c.Vars = map[string]any{}
+	}
+	input, err := encodeJSON(struct {
+		Case   execCase     `json:"case"`
+		Output string       `json:"output"`
+		Trace  *trace.Trace `json:"trace"`
+	}{c, s.Output, withSpans(s.Trace)})
+	return append(input, '\n'), err
+}
+
+// withSpans makes the spans of an empty trace a list in JSON, and not null.
+func withSpans(t *trace.Trace) *trace.Trace {
+	if t != nil && t.Spans == nil {
+		return &trace.Trace{Spans: []trace.Span{}}
+	}
+	return t
+}
