@@ -101,9 +101,14 @@ func badExpr(code string, issues *cel.Issues, asWritten bool) error {
 	fault := issues.Errors()[0]
 	message, _, _ := strings.Cut(fault.Message, " (in container")
 	message, _, _ = strings.Cut(message, " expecting {") // a list of the grammar's tokens
-	if name, ok := strings.CutPrefix(message, "undeclared reference to "); ok {
-		name = strings.Trim(name, "'")
+	if name, ok := strings.CutPrefix(message, "undeclared reference to '"); ok {
+		name, _, _ = strings.Cut(name, "'")
 		message = fmt.Sprintf("unknown name %q; %s", name, suggestCELName(code, name))
+	}
+	for habit, meant := range map[string]string{"'and'": "&&", "'or'": "||", "'= '": "=="} {
+		if strings.Contains(message, habit) {
+			message += "; CEL writes " + meant
+		}
 	}
 	where := ""
 	if line := fault.Location.Line(); asWritten && line > 0 {
@@ -117,7 +122,10 @@ func badExpr(code string, issues *cel.Issues, asWritten bool) error {
 
 func suggestCELName(code, name string) string {
 	if !strings.Contains(code, name+"(") {
-		return source.Suggest(name, celNames) + " (a var is vars." + name + ")"
+		if _, ok := source.Nearest(name, celNames); ok {
+			return source.Suggest(name, celNames)
+		}
+		return "write vars." + name + " for a var, or put it in quotes for text"
 	}
 	fromElsewhere := map[string]string{
 		"len": "size", "length": "size", "includes": "contains", "lower": "lowerAscii", "toLowerCase": "lowerAscii",

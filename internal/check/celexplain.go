@@ -8,6 +8,7 @@ import (
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/operators"
+	"cel.dev/cel-go/common/overloads"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
@@ -32,7 +33,7 @@ func (e *expr) explain(s *Subject, value ref.Val, err error) Result {
 	case value == types.False:
 		result = failed("%s is false", e.name(s))
 	case err == nil:
-		return errored(fmt.Errorf("%s gives a %s, not true or false", e.name(s), value.Type().TypeName()))
+		return errored(fmt.Errorf("%s is of type %s, not true or false", e.name(s), value.Type().TypeName()))
 	case types.IsError(again):
 		result = errored(fmt.Errorf("%s cannot be evaluated: %s", e.name(s), advise(s, fmt.Sprint(again))))
 	default:
@@ -120,6 +121,9 @@ func (x *explanation) visit(node ast.Expr) {
 func isLookup(node ast.Expr) bool { return node.AsCall().FunctionName() == operators.Index }
 
 func (x *explanation) show(node ast.Expr, value ref.Val) {
+	if call := node.AsCall(); call.FunctionName() == overloads.TypeConvertDyn { // relaxEquality adds these
+		node = call.Args()[0]
+	}
 	code, err := cel.ExprToString(node, x.tree.SourceInfo())
 	if code = oneLine(unbind(code)); err == nil && !slices.Contains(x.codes, code) {
 		x.codes = append(x.codes, code)

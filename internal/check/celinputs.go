@@ -1,10 +1,10 @@
 package check
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/interpreter"
@@ -46,8 +46,11 @@ func (c *celInputs) ResolveName(name string) (any, bool) {
 	case "trace":
 		if c.trace == nil {
 			c.trace, err = traceValue(c.subject.Trace)
+			c.trace = c.clean(c.trace)
 		}
-		value = c.trace
+		if err == nil {
+			return c.trace, true
+		}
 	case boundValues, boundTexts:
 		value, err = c.bound(name == boundTexts)
 	default:
@@ -57,10 +60,14 @@ func (c *celInputs) ResolveName(name string) (any, bool) {
 		c.blind = err
 		return types.WrapErr(err), true
 	}
+	return c.clean(value), true
+}
+
+func (c *celInputs) clean(value any) any {
 	if c.scrubbed {
-		value = c.subject.scrubValue(value)
+		return c.subject.scrubValue(value)
 	}
-	return value, true
+	return value
 }
 
 func (c *celInputs) bound(asText bool) (map[string]any, error) {
@@ -93,7 +100,7 @@ func traceValue(t *trace.Trace) (any, error) {
 		encoded, err := json.Marshal(span)
 		var fields map[string]any
 		if err == nil {
-			decoder := json.NewDecoder(strings.NewReader(string(encoded)))
+			decoder := json.NewDecoder(bytes.NewReader(encoded))
 			decoder.UseNumber()
 			err = decoder.Decode(&fields)
 		}

@@ -117,7 +117,7 @@ func (f schemaFiles) explain(err error) error {
 			fault := slices.MinFunc(leaves(invalid), func(a, b *jsonschema.ValidationError) int {
 				return slices.Compare(a.InstanceLocation, b.InstanceLocation)
 			})
-			path := append(strings.Split(fragment, "/")[1:], fault.InstanceLocation...)
+			path := slices.Concat(strings.Split(fragment, "/")[1:], fault.InstanceLocation)
 			return descend(f[address], path).Pos.Errorf("bad schema: %s", describeFault(fault))
 		}
 	}
@@ -175,7 +175,7 @@ var (
 		uniqueItems minContains maxContains minProperties maxProperties`)
 )
 
-// misspeltKeyword finds a key such as "requried". JSON Schema ignores unknown keys, so it would let anything pass.
+// misspeltKeyword finds a key such as "rqeuired". JSON Schema ignores unknown keys, so it would let anything pass.
 func misspeltKeyword(n *source.Node) error {
 	inner := slices.Clone(n.Items)
 	for _, field := range n.Fields {

@@ -16,9 +16,11 @@ type kind struct {
 	schema string
 }
 
-// kinds is a function because the rules that hold other checks refer back to it.
-func kinds() []kind {
-	return []kind{
+var kinds []kind
+
+// The table is set here because the rules that hold other checks refer back to it.
+func init() {
+	kinds = []kind{
 		{"equals", parseEquals, equalsSchema},
 		{"contains", parseContains, containsSchema},
 		{"icontains", parseIContains, icontainsSchema},
@@ -37,7 +39,7 @@ func kinds() []kind {
 // Names lists the keys of all checks.
 func Names() []string {
 	var names []string
-	for _, kind := range kinds() {
+	for _, kind := range kinds {
 		names = append(names, kind.name)
 	}
 	return names
@@ -46,7 +48,7 @@ func Names() []string {
 // Schema returns the JSON Schema (draft 2020-12) of one check. It refers to itself as #/$defs/check.
 func Schema() json.RawMessage {
 	var properties []string
-	for _, kind := range kinds() {
+	for _, kind := range kinds {
 		properties = append(properties, fmt.Sprintf("%q: %s", kind.name, kind.schema))
 	}
 	return fmt.Appendf(nil, `{"description": "One check: its name, and what it expects.", "type": "object",

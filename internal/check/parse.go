@@ -37,7 +37,7 @@ func (p parser) check(n *source.Node) (*Check, error) {
 		return nil, n.Pos.Errorf("checks are nested more than %d deep", deepestCheck)
 	}
 	field := n.Fields[0]
-	for _, kind := range kinds() {
+	for _, kind := range kinds {
 		if kind.name != field.Key {
 			continue
 		}

@@ -31,10 +31,13 @@ func parseRegex(p parser, n *source.Node) (rule, error) {
 		// With a stand-in for each value, a fault in the rest of the pattern shows at load.
 		text, _ := pattern.Fill(func(string) (string, error) { return "1", nil })
 		compiled, err := compileRegex(text)
+		if err != nil {
+			return nil, errors.New(strings.Replace(err.Error(), "`"+text+"`", "`"+pattern.String()+"`", 1))
+		}
 		if len(pattern.Names()) > 0 {
 			compiled = nil
 		}
-		return &regex{pattern, compiled}, err
+		return &regex{pattern, compiled}, nil
 	})
 }
 
