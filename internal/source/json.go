@@ -24,14 +24,21 @@ func ParseJSON(file string, text []byte) (*Node, error) {
 	return walker.value(0)
 }
 
-// StreamJSON gives each the records of a file, one at a time: the items of a
-// list, or values that follow one another, as in JSON Lines.
-func StreamJSON(file string, text []byte, each func(*Node)) error {
-	text = withLF(text)
-	walker := jsonWalker{text: text, pos: Pos{file, 1}}
-	if walker.skip(" \t\n") == '[' && json.Valid(text) {
-		return walker.items(0, each)
+// StreamJSON gives each the records of a file, one at a time. They are the items of a list, which
+// is the whole file or the value of its only key, or values that follow one another, as in JSON Lines.
+func StreamJSON(file string, text []byte, key string, each func(*Node)) error {
+	if text = withLF(text); json.Valid(text) {
+		root, err := streamValidJSON(file, text, key, each)
+		if err != nil || root.Kind == List {
+			return err
+		}
+		if list := root.Get(key); list != nil && list.Kind == List {
+			return root.Only("a file with `"+key+"`", key)
+		}
+		each(root)
+		return nil
 	}
+	walker := jsonWalker{text: text, pos: Pos{file, 1}}
 	// Files that were joined keep their byte order marks.
 	for walker.skip(" \t\n\ufeff"); walker.at < len(text); walker.skip(" \t\n\ufeff") {
 		if err := validRecord(file, text, walker.at); err != nil {
@@ -46,11 +53,22 @@ func StreamJSON(file string, text []byte, each func(*Node)) error {
 	return nil
 }
 
+// streamValidJSON is StreamYAML for a document that is JSON.
+func streamValidJSON(file string, text []byte, key string, each func(*Node)) (*Node, error) {
+	walker := jsonWalker{text: text, pos: Pos{file, 1}, listKey: key, each: each}
+	if walker.next() == '[' {
+		return walker.streamed(0)
+	}
+	return walker.value(0)
+}
+
 func validRecord(file string, text []byte, start int) error {
-	line, _, _ := bytes.Cut(text[start:], []byte("\n"))
-	if json.NewDecoder(bytes.NewReader(text[start:])).Decode(new(json.RawMessage)) == nil {
+	const longestShortcut = 4 << 10 // many records on one line must not take quadratic time
+	line, _, ended := bytes.Cut(text[start:min(start+longestShortcut, len(text))], []byte("\n"))
+	if ended && json.Valid(line) || json.NewDecoder(bytes.NewReader(text[start:])).Decode(new(json.RawMessage)) == nil {
 		return nil
 	}
+	line, _, _ = bytes.Cut(text[start:], []byte("\n"))
 	// A line that was cut short would otherwise be blamed on the next one.
 	if text[start] == '{' && bytes.HasPrefix(text[start+len(line):], []byte("\n{")) {
 		return jsonSyntaxError(file, text, start, start+len(line))
@@ -60,7 +78,7 @@ func validRecord(file string, text []byte, start int) error {
 
 // jsonSyntaxError says why text[start:end] is not JSON.
 func jsonSyntaxError(file string, text []byte, start, end int) error {
-	if err := findMergeMarker(file, text); err != nil {
+	if err := findStrayMarker(file, text); err != nil {
 		return err
 	}
 	err := json.Unmarshal(text[start:end], new(json.RawMessage))
@@ -81,6 +99,8 @@ func jsonSyntaxError(file string, text []byte, start, end int) error {
 		hint = "; remove the commas between the records, or put [ and ] around them all"
 	case text[at] == '/' || text[at] == '#':
 		hint = "; JSON has no comments"
+	case text[at] == 'N' || text[at] == 'I':
+		hint = "; JSON has no NaN, Infinity or None, so write null"
 	case text[at] == '\'':
 		hint = "; JSON takes double quotes"
 	}
@@ -92,6 +112,9 @@ type jsonWalker struct {
 	text []byte
 	at   int
 	pos  Pos
+	// each, if set, takes the items of the list at the top-level key listKey.
+	each    func(*Node)
+	listKey string
 }
 
 // skip passes the bytes in set, and returns the next one.
@@ -156,13 +179,23 @@ func (w *jsonWalker) items(depth int, each func(*Node)) error {
 	return nil
 }
 
+func (w *jsonWalker) streamed(depth int) (*Node, error) {
+	empty := &Node{Kind: List, Pos: w.pos}
+	return empty, w.items(depth, w.each)
+}
+
 func (w *jsonWalker) fields(depth int, node *Node) (err error) {
 	for w.at++; w.next() != '}'; {
 		field := Field{Pos: w.pos}
 		if field.Key, err = w.quoted(); err != nil {
 			return err
 		}
-		if field.Value, err = w.value(depth + 1); err != nil {
+		if depth == 0 && w.each != nil && field.Key == w.listKey && w.next() == '[' {
+			field.Value, err = w.streamed(depth + 1)
+		} else {
+			field.Value, err = w.value(depth + 1)
+		}
+		if err != nil {
 			return err
 		}
 		node.Fields = append(node.Fields, field)
@@ -197,43 +230,4 @@ func distinctKeys(fields []Field) error {
 		lines[field.Key] = field.Pos.Line
 	}
 	return nil
-}
-
-// JSON returns the node as compact JSON, with its keys in the order that they were written.
-func (n *Node) JSON() json.RawMessage {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	n.writeJSON(&out, func(scalar any) {
-		_ = encoder.Encode(scalar) // a node's scalars always encode
-		out.Truncate(out.Len() - len("\n"))
-	})
-	return out.Bytes()
-}
-
-func (n *Node) writeJSON(out *bytes.Buffer, writeScalar func(any)) {
-	switch n.Kind {
-	case List:
-		out.WriteByte('[')
-		for i, item := range n.Items {
-			if i > 0 {
-				out.WriteByte(',')
-			}
-			item.writeJSON(out, writeScalar)
-		}
-		out.WriteByte(']')
-	case Map:
-		out.WriteByte('{')
-		for i, field := range n.Fields {
-			if i > 0 {
-				out.WriteByte(',')
-			}
-			writeScalar(field.Key)
-			out.WriteByte(':')
-			field.Value.writeJSON(out, writeScalar)
-		}
-		out.WriteByte('}')
-	default:
-		writeScalar(n.Value())
-	}
 }

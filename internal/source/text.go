@@ -169,19 +169,23 @@ func withLF(text []byte) []byte {
 	return bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 }
 
-// MergeMarker returns an error if line, which is at pos, begins with a mark that git leaves in a conflict.
-func MergeMarker(pos Pos, line []byte) error {
+// StrayMarker returns an error if line, which is at pos, begins with a mark
+// that is left by a merge conflict or by copying from Markdown.
+func StrayMarker(pos Pos, line []byte) error {
 	if bytes.HasPrefix(line, []byte("<<<<<<< ")) || bytes.HasPrefix(line, []byte(">>>>>>> ")) {
 		return pos.Errorf("the file has merge markers; resolve the conflict")
+	}
+	if pos.Line == 1 && bytes.HasPrefix(line, []byte("```")) {
+		return pos.Errorf("the file is inside a Markdown code fence; remove the lines of ```")
 	}
 	return nil
 }
 
-func findMergeMarker(file string, text []byte) error {
+func findStrayMarker(file string, text []byte) error {
 	pos := Pos{File: file}
 	for line := range bytes.Lines(text) {
 		pos.Line++
-		if err := MergeMarker(pos, line); err != nil {
+		if err := StrayMarker(pos, line); err != nil {
 			return err
 		}
 	}

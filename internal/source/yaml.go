@@ -31,12 +31,8 @@ func ParseYAML(file string, text []byte) (*Node, error) {
 }
 
 // ParseCell parses JSON or YAML that is inside another file. All of it is at pos.
-func ParseCell(pos Pos, cell string) (node *Node, err error) {
-	if text := []byte(cell); json.Valid(text) {
-		node, err = ParseJSON(pos.File, text)
-	} else {
-		node, err = parseYAML(pos.File, text, 0) // an allowance for each cell would add up
-	}
+func ParseCell(pos Pos, cell string) (*Node, error) {
+	node, err := parseYAML(pos.File, []byte(cell), 0) // an allowance for each cell would add up
 	if fault, ok := errors.AsType[*Error](err); ok {
 		fault.Pos = pos
 	}
@@ -59,6 +55,10 @@ func (n *Node) moveTo(pos Pos) {
 }
 
 func parseYAML(file string, text []byte, allowance int) (*Node, error) {
+	// JSON is YAML, but the library refuses some of its escapes.
+	if json.Valid(text) {
+		return ParseJSON(file, text)
+	}
 	text, err := prepareYAML(file, text)
 	if err != nil {
 		return nil, err
@@ -96,7 +96,7 @@ func prepareYAML(file string, text []byte) ([]byte, error) {
 	if rest, ok := bytes.CutPrefix(text, []byte("%YAML 1.2")); ok {
 		text = append([]byte("%YAML 1.1"), rest...)
 	}
-	return text, findMergeMarker(file, text)
+	return text, findStrayMarker(file, text)
 }
 
 // converter makes Nodes of the library's nodes.

@@ -20,7 +20,7 @@ var yamlHints = []struct {
 	hint          string
 }{
 	{anything, regexp.MustCompile(`^[ -]*\t`), "indent with spaces, not tabs"},
-	{anything, regexp.MustCompile(`^ *[\x{a0}\x{3000}]`), "indent with plain spaces; this line has a no-break or wide space"},
+	{regexp.MustCompile(`invalid Unicode`), anything, `write the character itself, or one escape such as \U0001F600`},
 	{regexp.MustCompile(`escape|hexdecimal`), anything, `in double quotes \ starts an escape, so put this text in single quotes`},
 	{regexp.MustCompile(`unknown anchor`), anything, "define it above with &, or put text that starts with * in quotes"},
 	{regexp.MustCompile(`end of stream|document indicator`), anything, "a quote is not closed"},
@@ -32,7 +32,11 @@ var yamlHints = []struct {
 	{regexp.MustCompile(`expected key|expected '-'|not allowed in this context`), anything, "check the indentation of this line and the one above"},
 }
 
-var anything = regexp.MustCompile(``)
+var (
+	anything = regexp.MustCompile(``)
+	// oddSpace finds a space from a web page where YAML needs a plain one.
+	oddSpace = regexp.MustCompile(`(?m)^[ -]*(?:[\w.]+:)?[\x{a0}\x{3000}]`)
+)
 
 func yamlSyntaxError(file string, text []byte, err error) error {
 	problem, near := err.Error(), 1
@@ -44,6 +48,9 @@ func yamlSyntaxError(file string, text []byte, err error) error {
 	pos := Pos{file, number}
 	if strings.Contains(problem, "max depth") {
 		return tooDeep(pos)
+	}
+	if odd := oddSpace.FindIndex(text); odd != nil && lineAt(text, odd[0]) <= number && lineAt(text, odd[0]) >= number-1 {
+		return Pos{file, lineAt(text, odd[0])}.Errorf("this is not valid YAML, as the line has a no-break or wide space; type a plain space")
 	}
 	for _, candidate := range yamlHints {
 		if candidate.problem.MatchString(problem) && candidate.line.Match(line) {

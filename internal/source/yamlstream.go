@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
 
@@ -23,6 +24,9 @@ func streamYAML(file string, text []byte, key string, batch int, each func(*Node
 	text, err := prepareYAML(file, text)
 	if err != nil {
 		return nil, err
+	}
+	if json.Valid(text) {
+		return streamValidJSON(file, text, key, each)
 	}
 	given := 0
 	if parts, ok := splitList(text, key, batch); ok {

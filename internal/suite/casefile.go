@@ -75,15 +75,7 @@ func (f *caseFile) readYAML(text []byte) error {
 }
 
 func (f *caseFile) readJSON(text []byte) error {
-	return source.StreamJSON(f.path, text, func(record *source.Node) {
-		if !isWrapper(record) {
-			f.readRecord(record)
-			return
-		}
-		for _, item := range record.Get("cases").Items {
-			f.readRecord(item)
-		}
-	})
+	return source.StreamJSON(f.path, text, "cases", f.readRecord)
 }
 
 func isWrapper(n *source.Node) bool {
@@ -140,9 +132,12 @@ func newRow(pos source.Pos, fields int) row {
 	return row{&source.Node{Kind: source.Map, Pos: pos, Fields: make([]source.Field, 0, fields)}, caseNote{fromFile: true}}
 }
 
+// isText reports whether a key's value is free text, which may be empty.
+func isText(key string) bool { return key == "input" || key == "expected" || key == "output" }
+
 // isBlank reports whether a field is empty text where that can only mean that it is left out.
 func isBlank(field source.Field) bool {
-	isData := field.Key == "input" || field.Key == "expected" || field.Key == "output" || strings.HasPrefix(field.Key, varPrefix)
+	isData := isText(field.Key) || strings.HasPrefix(field.Key, varPrefix)
 	return !isData && field.Value.Kind == source.String && strings.TrimSpace(field.Value.Raw) == ""
 }
 
@@ -171,6 +166,14 @@ func (f *caseFile) readTable(text []byte) error {
 }
 
 func (f *caseFile) readRow(keys []string, cells table.Row) {
+	// A line break in a cell with no quotes also makes short rows, so only what is optional may be left out.
+	for _, key := range keys[len(keys)-cells.Missing:] {
+		if name, isVar := strings.CutPrefix(key, varPrefix); isText(key) || isVar && f.used.has(name) {
+			f.faults.add(cells.Pos.Errorf("this row ends before its %q cell; add the separators of any empty cells, "+
+				"or put a cell that holds a line break in double quotes", name))
+			return
+		}
+	}
 	row := newRow(cells.Pos, len(keys))
 	for i, cell := range cells.Cells {
 		field := source.Field{Key: keys[i], Pos: cells.Pos, Value: &source.Node{Kind: source.String, Pos: cells.Pos, Raw: cell}}

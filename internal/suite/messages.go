@@ -25,12 +25,14 @@ func readMessages(_ *loader, d *draft, n *source.Node) error {
 	if err != nil {
 		return err
 	}
+	messages := &source.Node{Kind: source.List}
 	for _, message := range list {
 		if err := checkMessage(message); err != nil {
 			return err
 		}
+		messages.Items = append(messages.Items, withTextContent(message))
 	}
-	body := fmt.Appendf(nil, `{"messages":%s}`, n.JSON())
+	body := fmt.Appendf(nil, `{"messages":%s}`, messages.JSON())
 	request, err := wire.DecodeRequest(wire.Endpoint{Kind: wire.Generate, Dialect: wire.Chat}, body)
 	switch {
 	case err != nil:
@@ -40,6 +42,17 @@ func readMessages(_ *loader, d *draft, n *source.Node) error {
 	}
 	d.Messages = request.Messages
 	return nil
+}
+
+// withTextContent makes content such as 0, false or a mapping the text that it is.
+func withTextContent(message *source.Node) *source.Node {
+	fields := slices.Clone(message.Fields)
+	for i, field := range fields {
+		if kind := field.Value.Kind; field.Key == "content" && (kind == source.Number || kind == source.Bool || kind == source.Map) {
+			fields[i].Value = &source.Node{Kind: source.String, Raw: string(field.Value.JSON())}
+		}
+	}
+	return &source.Node{Kind: source.Map, Fields: fields}
 }
 
 func checkMessage(n *source.Node) error {

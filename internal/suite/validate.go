@@ -99,13 +99,11 @@ func inCase(pos source.Pos, c *Case, err error) error {
 
 func (s *Suite) validateVerdict(c *Case, note caseNote) error {
 	if len(s.Checks)+len(c.Checks) == 0 {
-		example := "contains: hello"
-		if c.Expected != nil && !note.fromFile {
-			example = `equals: "{{expected}}"`
-		} else if c.Expected != nil {
-			return c.Pos.Errorf("the case %q has no check, so it could not fail; add `checks: [{equals: \"{{expected}}\"}]` to the suite", c.Name)
+		advice := "`checks: [{contains: hello}]` to it or to the suite"
+		if c.Expected != nil {
+			advice = "`checks: [{equals: \"{{expected}}\"}]` at the top of the suite"
 		}
-		return c.Pos.Errorf("the case %q has no check, so it could not fail; add `checks: [{%s}]` to it or to the suite", c.Name, example)
+		return c.Pos.Errorf("the case %q has no check, so it could not fail; add %s", c.Name, advice)
 	}
 	if c.Expect.Check == "" {
 		return nil

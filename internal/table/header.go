@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"cmp"
 	"path/filepath"
 	"regexp"
@@ -28,6 +29,9 @@ type candidate struct {
 }
 
 func findHeader(file string, text []byte, known func(string) bool) (candidate, error) {
+	if len(bytes.TrimLeft(text, ",;|\t \r\n")) == 0 {
+		return candidate{}, emptyFile(file)
+	}
 	start := scanner{text: text, pos: source.Pos{File: file, Line: 1}}
 	separators := []byte(",;\t|")
 	if strings.EqualFold(filepath.Ext(file), ".tsv") {
@@ -76,9 +80,13 @@ func headerFor(s scanner, known func(string) bool) candidate {
 		return rows[0]
 	}
 	if err == nil {
-		err = source.Pos{File: s.pos.File}.Errorf("the file is empty; it needs a header, such as input,expected, and a row for each case")
+		err = emptyFile(s.pos.File)
 	}
 	return candidate{err: err}
+}
+
+func emptyFile(file string) error {
+	return source.Pos{File: file}.Errorf("the file is empty; it needs a header, such as input,expected, and a row for each case")
 }
 
 // topRows reads the first rows that are not empty, as far as the first with a known name.

@@ -26,7 +26,7 @@ type scanner struct {
 	// padded is true if the spaces around a cell are layout, not data.
 	padded bool
 
-	// splitBrackets reads brackets that are not JSON as ordinary text.
+	// splitBrackets reads brackets as ordinary text, unless they are JSON with a string in it.
 	splitBrackets bool
 	// joined is a cell of this row that only such brackets held together.
 	joined string
@@ -37,7 +37,7 @@ type scanner struct {
 func (s *scanner) done() bool { return s.at >= len(s.text) }
 
 func (s *scanner) row() (Row, error) {
-	if err := source.MergeMarker(s.pos, s.text[s.at:]); err != nil {
+	if err := source.StrayMarker(s.pos, s.text[s.at:]); err != nil {
 		return Row{}, err
 	}
 	split := *s
@@ -147,11 +147,11 @@ func (s *scanner) bracketedEnd(open, plainEnd int) int {
 	if end <= plainEnd || !s.endsCell(end) {
 		return 0
 	}
-	if !json.Valid(s.text[open:end]) {
+	if span := s.text[open:end]; !bytes.Contains(span, []byte(`"`)) || !json.Valid(span) {
 		if s.splitBrackets {
 			return 0
 		}
-		s.joined = string(s.text[open:end])
+		s.joined = string(span)
 	}
 	return s.skipSpaces(end)
 }

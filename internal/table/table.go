@@ -5,7 +5,6 @@
 package table
 
 import (
-	"bytes"
 	"iter"
 	"slices"
 	"strings"
@@ -27,6 +26,8 @@ type Table struct {
 type Row struct {
 	Pos   source.Pos
 	Cells []string
+	// Missing counts the empty cells at the end that the file left out.
+	Missing int
 }
 
 // Parse finds the separator and the header of UTF-8 text. known says whether a
@@ -49,8 +50,7 @@ func Parse(file string, text []byte, known func(name string) bool) (*Table, erro
 	return t, nil
 }
 
-// Rows yields each row that is not empty, and stops after an error. Cells that
-// are missing at the end of a row are empty, and line breaks in a cell are LF.
+// Rows yields each row that is not empty, and stops after an error. Line breaks in a cell are LF.
 func (t *Table) Rows() iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		for body := t.body; !body.done(); {
@@ -88,7 +88,7 @@ func (t *Table) fit(row Row) (Row, error) {
 				len(row.Cells), t.HeaderPos.Line, len(t.columns), separatorName(t.body.separator))
 		}
 	}
-	return Row{row.Pos, cells[:len(t.Header)]}, nil
+	return Row{row.Pos, cells[:len(t.Header)], len(t.Header) - len(cells)}, nil
 }
 
 // isPadded reports whether the header has a space after each separator, so that the rows will too.
@@ -116,7 +116,7 @@ func excerpt(cell string) string {
 	if len(cell) <= longest {
 		return cell
 	}
-	return string(bytes.ToValidUTF8([]byte(cell[:longest]), nil)) + "…"
+	return strings.ToValidUTF8(cell[:longest], "") + "…"
 }
 
 func separatorName(separator byte) string {

@@ -1,0 +1,19 @@
+package suite
+
+import "github.com/offbook-dev/offbook/internal/source"
+
+// LoadScript reads a file that holds only a list of steps. Its strings are not templates.
+func LoadScript(path string) ([]Step, error) {
+	text, err := source.ReadText(path)
+	if err != nil {
+		return nil, err
+	}
+	root, err := source.ParseYAML(path, text)
+	if err != nil {
+		return nil, err
+	}
+	l := &loader{suite: &Suite{Path: path}, faults: faults{suite: path}}
+	d := &draft{caseNote: caseNote{fromFile: true}}
+	l.faults.add(readScript(l, d, root))
+	return d.Script, l.faults.err()
+}
