@@ -39,7 +39,7 @@ func (d *Decoder) Feed(event sse.Event) ([]llm.Part, error) {
 	case d.broken != nil:
 		d.err = d.broken
 		return nil, d.err
-	case string(data) == "[DONE]":
+	case isStartOf(data, "[DONE]"): // a cut inside it loses nothing
 		d.done = true
 		return nil, nil
 	}
@@ -68,7 +68,7 @@ func (d *Decoder) refuse(name string, data []byte, cause error) {
 	switch {
 	case name == "error":
 		d.err = &llm.Error{Message: excerpt}
-	case errors.Is(cause, codec.ErrNotJSON) && (data[0] == '{' || bytes.HasPrefix([]byte("[DONE]"), data)):
+	case errors.Is(cause, codec.ErrNotJSON) && data[0] == '{':
 		d.broken = fault
 	default:
 		d.err = fault
@@ -89,10 +89,15 @@ func (d *Decoder) Finish() (*llm.Response, error) {
 		return nil, d.err
 	case reply == nil && (d.events > 0 || d.done) && d.broken == nil:
 		return nil, unreadable(d.dialect, errors.New("its stream holds no message"))
-	case reply != nil && (ended || d.done && d.dialect == Chat):
+	case reply != nil && d.broken == nil && (ended || d.done && d.dialect == Chat):
 		// Some Chat hosts send only one of a finish reason and [DONE].
 		return reply, nil
 	default:
 		return reply, ErrCut
 	}
+}
+
+// isStartOf reports whether text is the word, or what a cut has left of it.
+func isStartOf(text []byte, word string) bool {
+	return len(text) <= len(word) && string(text) == word[:len(text)]
 }

@@ -76,6 +76,8 @@ func recognizePost(path string, query url.Values) Endpoint {
 		return Endpoint{Kind: Free}
 	case predicts && strings.Contains(parent, "/publishers/anthropic/"):
 		endpoint.Dialect, endpoint.Stream = Anthropic, verb == "streamRawPredict"
+	case predicts && strings.Contains(parent, "/publishers/mistralai/"):
+		endpoint.Dialect, endpoint.Stream = Chat, verb == "streamRawPredict"
 	case last == "embeddings", last == "embed", verb == "embedContent", verb == "batchEmbedContents",
 		verb == "predict" && strings.Contains(endpoint.Model, "embedding"):
 		endpoint.Kind = Embed
@@ -90,7 +92,7 @@ var (
 		"/count_tokens", "/input_tokens", ":countTokens", ":computeTokens", "/tokenize", "/detokenize",
 		"/cancel", ":cancel", "/input_items", "/moderations", "/traces/ingest",
 	}
-	// freeStores hold the user's own data, and are free at any depth below them.
+	// freeStores hold the user's own data. A file's content is not free: it may be a batch's replies.
 	freeStores = []string{"files", "uploads", "vector_stores"}
 )
 
@@ -111,9 +113,9 @@ func isFree(method, path string) bool {
 		return true
 	case slices.Contains(freeStores, last):
 		return true
-	case method == http.MethodGet:
-		return last == "models" || second == "models" || third == "models" && !strings.Contains(path, "/operations") ||
-			slices.Contains(freeStores, second) || second == "items"
+	case method == http.MethodGet && !strings.HasSuffix(last, ":download"):
+		// Some hosts' model names hold a slash.
+		return last == "models" || second == "models" || third == "models" || slices.Contains(freeStores, second)
 	default:
 		return third == "uploads"
 	}

@@ -71,16 +71,18 @@ func isEventStream(contentType string, body []byte) bool {
 		}
 	}
 	// A stream may be cut inside its first word.
-	begun := len(body) < len("event:") && (strings.HasPrefix("event:", string(body)) || strings.HasPrefix("data:", string(body)))
+	begun := isStartOf(body, "event:") || isStartOf(body, "data:")
 	return begun && strings.HasPrefix(strings.ToLower(contentType), streamType)
 }
 
 func decodeEvents(decoder *Decoder, body []byte) (*llm.Response, error) {
 	for _, block := range sse.Split(body) {
-		if event, ok := sse.Parse(block); ok {
-			if _, err := decoder.Feed(event); err != nil {
-				break // Finish returns it
-			}
+		event, ok := sse.Parse(block)
+		if !ok && bytes.HasPrefix(block, []byte("{")) { // Google breaks a stream off with a bare error
+			event.Data = block
+		}
+		if _, err := decoder.Feed(event); err != nil {
+			break // Finish returns it
 		}
 	}
 	return decoder.Finish()

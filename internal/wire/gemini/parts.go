@@ -1,6 +1,7 @@
 package gemini
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/offbook-dev/offbook/internal/wire/codec"
@@ -79,8 +80,9 @@ func readMedia(v codec.Value) (llm.Media, bool) {
 func readResult(v codec.Value) *llm.ToolResult {
 	result := &llm.ToolResult{CallID: v.Str("id"), Name: v.Str("name")}
 	response := v.Get("response")
-	result.IsError = response.Get("error").TextOrJSON() != "" && response.Get("error").TextOrJSON() != "false"
-	result.Text = unwrap(response, result.Name).TextOrJSON()
+	key, output := unwrap(response, result.Name)
+	failure := response.Get("error")
+	result.Text, result.IsError = output.TextOrJSON(), failure.IsSet() && key == "error" || failure.IsObject() || failure.Text() != ""
 	for _, part := range repeated(v.Get("parts")) {
 		if media, ok := readMedia(part.Get("inlineData", "inline_data", "fileData", "file_data")); ok {
 			result.Media = append(result.Media, media)
@@ -89,21 +91,22 @@ func readResult(v codec.Value) *llm.ToolResult {
 	return result
 }
 
-// unwrap returns what a tool returned. The API takes only objects, so clients
-// put anything else under one key; Vercel's SDK adds the tool's name beside it.
-func unwrap(response codec.Value, tool string) codec.Value {
-	inner, count := response, 0
+// unwrap returns what a tool returned, and the key that it stood under, if any. The API takes
+// only objects, so clients put anything else under one key; Vercel's SDK adds the tool's name.
+func unwrap(response codec.Value, tool string) (wrapper string, output codec.Value) {
 	for key, value := range response.Members() {
 		switch {
 		case key == "name" && value.Text() == tool:
-			continue
-		case key == "output", key == "result", key == "content", key == "return_value", key == "error":
-			inner = value
+		case wrapper == "" && slices.Contains(wrappers, key):
+			wrapper, output = key, value
+		default:
+			return "", response
 		}
-		count++
 	}
-	if count != 1 {
-		return response
+	if wrapper == "" {
+		return "", response
 	}
-	return inner
+	return wrapper, output
 }
+
+var wrappers = []string{"output", "result", "content", "return_value", "error"}

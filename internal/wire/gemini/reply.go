@@ -61,13 +61,16 @@ func (s *stream) add(chunk codec.Value) (news []llm.Part) {
 }
 
 func (s *stream) addCandidates(list codec.Value) (news []llm.Part) {
-	for index, v := range repeated(list) {
+	hasFirst := false
+	for place, v := range repeated(list) {
 		if !v.IsObject() {
 			continue
 		}
-		if v.Get("index").IsSet() {
-			index = v.Count("index")
+		index := v.Count("index") // protobuf leaves a 0 out
+		if index == 0 && hasFirst {
+			index = place
 		}
+		hasFirst = hasFirst || index == 0
 		if s.candidates[index] == nil {
 			s.candidates[index] = &candidate{}
 		}

@@ -1,7 +1,10 @@
 // Package sse reads server-sent events, as the HTML standard defines them.
 package sse
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // Event is one event of a stream.
 type Event struct {
@@ -47,7 +50,7 @@ func Parse(block []byte) (event Event, ok bool) {
 				event.Data = append(append(event.Data, '\n'), value...)
 			} else {
 				// With no spare capacity, a further line cannot overwrite the block.
-				event.Data, ok = value[:len(value):len(value)], true
+				event.Data, ok = slices.Clip(value), true
 			}
 		}
 	}
