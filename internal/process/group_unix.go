@@ -3,6 +3,7 @@
 package process
 
 import (
+	"os"
 	"os/exec"
 	"syscall"
 )
@@ -18,6 +19,7 @@ func startGroup(cmd *exec.Cmd) (group, error) {
 	return group(cmd.Process.Pid), nil
 }
 
-// Both signals fail only if the group has already gone.
-func (g group) terminate() { _ = syscall.Kill(-int(g), syscall.SIGTERM) }
-func (g group) kill()      { _ = syscall.Kill(-int(g), syscall.SIGKILL) }
+// signal fails only if the group has already gone.
+func (g group) signal(signal os.Signal) { _ = syscall.Kill(-int(g), signal.(syscall.Signal)) }
+
+func (g group) kill() { g.signal(syscall.SIGKILL) }

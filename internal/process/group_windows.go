@@ -2,6 +2,7 @@ package process
 
 import (
 	"errors"
+	"os"
 	"os/exec"
 
 	"golang.org/x/sys/windows"
@@ -32,9 +33,10 @@ func startGroup(cmd *exec.Cmd) (group, error) {
 	return group(job), nil
 }
 
-func (g group) terminate() { _ = windows.TerminateJobObject(windows.Handle(g), 1) }
+// signal ends the job, since Windows has no gentler way.
+func (g group) signal(os.Signal) { _ = windows.TerminateJobObject(windows.Handle(g), 1) }
 
 func (g group) kill() {
-	g.terminate()
+	g.signal(os.Kill)
 	_ = windows.CloseHandle(windows.Handle(g))
 }

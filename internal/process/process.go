@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -54,18 +55,17 @@ func Start(spec Spec, stdout, stderr func(io.Reader)) (*Process, error) {
 	cmd := exec.Command(spec.Argv[0], spec.Argv[1:]...)
 	cmd.Dir, cmd.Env = spec.Dir, spec.Env
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = inRead, outWrite, errWrite
-	p := &Process{
-		Stdin: inWrite, cmd: cmd, pipes: []*os.File{inWrite, outRead, errRead},
-		exited: make(chan struct{}), drained: make(chan struct{}),
-	}
+	var g group
 	err := errors.Join(inErr, outErr, errErr)
 	if err == nil {
-		p.group, err = startGroup(cmd)
+		g, err = startGroup(cmd)
 	}
 	if err != nil {
-		closeAll(p.pipes...)
+		closeAll(inWrite, outRead, errRead)
 		return nil, fmt.Errorf("could not start: %w", err)
 	}
+	p := watch(cmd)
+	p.Stdin, p.group, p.pipes, p.drained = inWrite, g, []*os.File{inWrite, outRead, errRead}, make(chan struct{})
 
 	var readers sync.WaitGroup
 	readers.Go(func() { stdout(outRead) })
@@ -74,11 +74,16 @@ func Start(spec Spec, stdout, stderr func(io.Reader)) (*Process, error) {
 		readers.Wait()
 		close(p.drained)
 	}()
+	return p, nil
+}
+
+func watch(cmd *exec.Cmd) *Process {
+	p := &Process{cmd: cmd, exited: make(chan struct{})}
 	go func() {
 		_ = cmd.Wait() // Exit reads the outcome from ProcessState.
 		close(p.exited)
 	}()
-	return p, nil
+	return p
 }
 
 // Exited is closed when the program itself has ended.
@@ -101,7 +106,7 @@ func (p *Process) Stop() {
 		case <-p.exited:
 			within(drainGrace, p.drained)
 		default:
-			p.group.terminate()
+			p.group.signal(syscall.SIGTERM)
 			within(termGrace, p.exited)
 		}
 		p.group.kill()

@@ -51,6 +51,8 @@ type Span struct {
 
 	Messages []llm.Message `json:"messages,omitempty"`
 	Tools    []llm.Tool    `json:"tools,omitempty"`
+	// ToolResults are those that this request reports for the first time.
+	ToolResults []llm.ToolResult `json:"tool_results,omitempty"`
 
 	Status        int            `json:"status,omitempty"`
 	Text          string         `json:"text"`
@@ -64,6 +66,10 @@ type Span struct {
 	CostUSD *float64   `json:"cost_usd"`
 	// Error is the provider's error, or why the call could not be read.
 	Error string `json:"error,omitempty"`
+
+	replyID string
+	// asked is the model that the request named, which the reply may name differently.
+	asked string
 }
 
 // Calls is a list of tool calls that is never null in JSON.

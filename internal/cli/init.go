@@ -1,0 +1,64 @@
+package cli
+
+import (
+	_ "embed"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/offbook-dev/offbook/internal/atomicfile"
+	"github.com/offbook-dev/offbook/internal/suite"
+	"github.com/offbook-dev/offbook/internal/term"
+)
+
+//go:embed starter.yaml
+var starter []byte
+
+const nextSteps = `Wrote %[1]s, and %[2]s for your editor.
+
+Next:
+  1. Run it. Its model is a script, so it needs no key:
+       %[3]s
+  2. In the suite, put your agent's command under "agent".
+  3. Remove a case's "script", and record that case once, with your key:
+       %[3]s --mode record
+  4. Commit %[4]s. From then on the test replays it, with no key.
+`
+
+func initCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "init [DIR]",
+		Short: "Write a first suite, which passes with no key",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, dirs []string) error {
+			dir := filepath.Join(dirs...)
+			suitePath, schemaPath := filepath.Join(dir, "agent.offbook.yaml"), filepath.Join(dir, "offbook.schema.json")
+			test := term.Command(append(append(self(), "test"), dirs...)...)
+			if _, err := os.Lstat(suitePath); err == nil {
+				return fmt.Errorf("%s already exists, and was left alone; run it with: %s", suitePath, test)
+			}
+			if err := atomicfile.Write(schemaPath, suite.Schema()); err != nil {
+				return err
+			}
+			if err := atomicfile.Write(suitePath, starter); err != nil {
+				return err
+			}
+			fmt.Print(term.Safe(fmt.Sprintf(nextSteps, suitePath, schemaPath, test, filepath.Join(dir, "agent.cassettes"))))
+			return nil
+		},
+	}
+}
+
+func schemaCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "schema",
+		Short: "Print the JSON Schema of a suite, for editors",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			_, err := os.Stdout.Write(suite.Schema())
+			return err
+		},
+	}
+}

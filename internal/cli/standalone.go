@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/offbook-dev/offbook/internal/cassette"
+	"github.com/offbook-dev/offbook/internal/gateway"
+	"github.com/offbook-dev/offbook/internal/match"
+	"github.com/offbook-dev/offbook/internal/recording"
+	"github.com/offbook-dev/offbook/internal/redact"
+	"github.com/offbook-dev/offbook/internal/suite"
+	"github.com/offbook-dev/offbook/internal/term"
+)
+
+// shutdownPatience is how long serve and exec wait, at their end, for calls that are under way.
+const shutdownPatience = 5 * time.Second
+
+// standalone is the gateway with no suite, as serve and exec run it.
+type standalone struct {
+	gatewayFlags
+	cassettePath, scriptPath  string
+	masks, ignores, redacting []string
+
+	config   *gateway.Config
+	redactor *redact.Redactor
+	file     *recording.File
+	session  *gateway.Session
+	server   *gateway.Server
+}
+
+func (s *standalone) register(flags *pflag.FlagSet) {
+	s.gatewayFlags.register(flags)
+	flags.StringVar(&s.cassettePath, "cassette", "", "replay or record this `FILE`")
+	flags.StringVar(&s.scriptPath, "script", "", "answer model calls from the list of steps in this YAML `FILE`")
+	flags.StringArrayVar(&s.masks, "mask", nil, "let text that matches `REGEX` vary in requests")
+	flags.StringArrayVar(&s.ignores, "ignore", nil, "let the value at this JSON `PATH` vary in requests")
+	flags.StringArrayVar(&s.redacting, "redact", nil, "keep text that matches `REGEX` out of the cassette")
+}
+
+// start listens. verb and rest are the words around the flags in the command that records again.
+func (s *standalone) start(flags *pflag.FlagSet, address, verb string, rest ...string) error {
+	if err := s.configure(flags); err != nil {
+		return err
+	}
+	options := gateway.Options{
+		Redactor: s.redactor,
+		OnFault:  func(err error) { say(s.redactor.Text(err.Error())) },
+		Advice: func() string {
+			if s.file == nil {
+				return "a script answers only model calls; record the others with --cassette FILE --mode record"
+			}
+			return s.file.Whereabouts(1) + "\nto record it: " + term.Command(slices.Concat(self(), []string{verb}, s.recordWords(), rest)...)
+		},
+	}
+	var err error
+	if s.scriptPath != "" {
+		if options.Script, err = suite.LoadScript(s.scriptPath); err != nil {
+			return err
+		}
+	}
+	if s.cassettePath != "" && s.mode != gateway.Live {
+		if s.file, err = recording.Open(s.cassettePath); err != nil {
+			return err
+		}
+		if s.mode == gateway.Replay {
+			options.Recorded = s.file.Old.Take(1)
+		} else if err := recording.Writable(s.cassettePath); err != nil {
+			return err
+		}
+	}
+	s.session = s.config.NewSession(context.Background(), options)
+	s.server, err = gateway.Listen(address, s.session)
+	return err
+}
+
+func (s *standalone) configure(flags *pflag.FlagSet) error {
+	if err := s.parse(flags); err != nil {
+		return err
+	}
+	if s.cassettePath == "" && (s.mode == gateway.Record || s.mode == gateway.Replay && s.scriptPath == "") {
+		return fmt.Errorf("--cassette FILE is needed to %s", s.mode)
+	}
+	upstreams, upstreamErr := gateway.NewUpstreams(os.Environ()).With(s.upstreams)
+	masks, maskErr := patterns("--mask", s.masks)
+	redacting, redactErr := patterns("--redact", s.redacting)
+	s.config = &gateway.Config{Mode: s.mode, Upstreams: upstreams, Match: match.Rules{Mask: masks}, Meter: s.meter()}
+	for _, text := range s.ignores {
+		path, err := match.ParsePath(text)
+		if err != nil {
+			return fmt.Errorf("--ignore: %w", err)
+		}
+		s.config.Match.Ignore = append(s.config.Match.Ignore, path)
+	}
+	s.redactor = redact.New(redacting)
+	s.redactor.LearnEnviron(os.Environ())
+	s.redactor.Learn(gateway.DummyKey)
+	return errors.Join(upstreamErr, maskErr, redactErr)
+}
+
+func patterns(flag string, texts []string) ([]*regexp.Regexp, error) {
+	compiled := make([]*regexp.Regexp, len(texts))
+	for i, text := range texts {
+		var err error
+		if compiled[i], err = regexp.Compile(text); err != nil {
+			return nil, fmt.Errorf("%s: %w", flag, err)
+		}
+		if compiled[i].MatchString("") {
+			return nil, fmt.Errorf("%s: %q matches empty text; make it need at least one character", flag, text)
+		}
+	}
+	return compiled, nil
+}
+
+func (s *standalone) recordWords() []string {
+	words := append([]string{"--cassette", s.cassettePath}, s.words(gateway.Record)...)
+	add := func(flag string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				words = append(words, flag, value)
+			}
+		}
+	}
+	add("--script", s.scriptPath)
+	add("--mask", s.masks...)
+	add("--ignore", s.ignores...)
+	add("--redact", s.redacting...)
+	return words
+}
+
+// finish stops the gateway and saves what it recorded. sound is false if the client's own run failed.
+func (s *standalone) finish(sound bool) error {
+	outcome := s.session.Close(shutdownPatience)
+	s.server.Close(100 * time.Millisecond)
+	var err error
+	if outcome.Fault != nil {
+		err = fmt.Errorf("%s could not be answered; the first: %s", term.Count(outcome.Faults, "call"), s.redactor.Text(outcome.Fault.Error()))
+	}
+	if outcome.UnusedSteps > 0 {
+		say(term.Count(outcome.UnusedSteps, "step") + " of the script unused")
+	}
+	switch {
+	case s.file == nil:
+	case s.mode == gateway.Replay:
+		say(s.file.UnusedNote(outcome.Unused))
+	case s.file.Exists && (!sound || err != nil):
+		say("the recording failed, so " + s.file.Path + " was left as it was")
+	case len(outcome.Recording) == 0:
+		say("no call was recorded, so " + s.file.Path + " was not written")
+	default:
+		note, saveErr := s.file.Replace(s.config, s.redactor, &cassette.Cassette{Exchanges: outcome.Recording})
+		say(note)
+		err = errors.Join(err, saveErr)
+	}
+	return err
+}

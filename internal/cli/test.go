@@ -1,0 +1,206 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/offbook-dev/offbook/internal/gateway"
+	"github.com/offbook-dev/offbook/internal/report"
+	"github.com/offbook-dev/offbook/internal/run"
+	"github.com/offbook-dev/offbook/internal/runner"
+	"github.com/offbook-dev/offbook/internal/suite"
+	"github.com/offbook-dev/offbook/internal/term"
+)
+
+const (
+	mostJobs    = 1024
+	mostResults = 10_000_000
+)
+
+type testFlags struct {
+	gatewayFlags
+	pattern string
+	filter  suite.Filter
+	jobs    int
+	repeat  int
+	timeout time.Duration
+	out     string
+	json    bool
+	verbose bool
+}
+
+func testCommand() *cobra.Command {
+	var f testFlags
+	command := &cobra.Command{
+		Use:   "test [PATH...]",
+		Short: "Run the suites (*.offbook.yaml) at or under the paths",
+		Long: `Run the suites (*.offbook.yaml) at or under the paths, or under the current folder.
+
+Exits 0 if all passed, 1 if a case failed, 2 on bad usage or a bad suite, and 3
+if nothing failed but a case could not be judged.`,
+		RunE: func(command *cobra.Command, paths []string) error {
+			if err := f.parse(command); err != nil {
+				return err
+			}
+			return f.test(paths)
+		},
+	}
+	flags := command.Flags()
+	f.register(flags)
+	flags.StringVar(&f.pattern, "run", "", "run the cases whose names match `REGEX`")
+	flags.StringSliceVar(&f.filter.Tags, "tag", nil, "run the cases that have `TAG`, or any of several")
+	flags.StringVar(&f.filter.Split, "split", "", "run the cases of this `split`")
+	flags.IntVarP(&f.jobs, "jobs", "j", max(4, runtime.GOMAXPROCS(0)), "run `N` cases at once")
+	flags.IntVar(&f.repeat, "repeat", 1, "run each case `N` times, each with its own calls to the model")
+	flags.DurationVar(&f.timeout, "timeout", 0, "time for each case (default agent.timeout, else 1m in replay and 5m otherwise)")
+	flags.StringVar(&f.out, "out", "", "save the run in `DIR` (default a new folder under .offbook/runs)")
+	flags.BoolVar(&f.json, "json", false, "print the run as one JSON document, and the report to stderr")
+	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show every case, with its whole conversation")
+	return command
+}
+
+func (f *testFlags) parse(command *cobra.Command) (err error) {
+	switch {
+	case f.jobs < 1 || f.jobs > mostJobs:
+		return fmt.Errorf("-j must be from 1 to %d", mostJobs)
+	case f.repeat < 1 || f.repeat > mostResults:
+		return fmt.Errorf("--repeat must be from 1 to %d", mostResults)
+	case f.timeout <= 0 && command.Flags().Changed("timeout"):
+		return errors.New("--timeout must be more than 0")
+	case len(f.filter.Tags) == 0 && command.Flags().Changed("tag"):
+		return errors.New("--tag is empty")
+	case f.pattern != "":
+		if f.filter.Run, err = regexp.Compile(f.pattern); err != nil {
+			return fmt.Errorf("--run: %w", err)
+		}
+	}
+	return f.gatewayFlags.parse(command.Flags())
+}
+
+func (f *testFlags) test(paths []string) error {
+	header := &run.Header{Mode: f.mode, Started: time.Now().UTC()}
+	suites, err := loadSuites(paths)
+	if err != nil {
+		return err
+	}
+	meter := f.meter()
+	plan, err := runner.NewPlan(suites, runner.Options{
+		Mode: f.mode, Upstreams: f.upstreams, Filter: f.filter, Jobs: f.jobs, Repeat: f.repeat,
+		Timeout: f.timeout, Meter: meter, Limits: f.limits, Environ: os.Environ(),
+		RecordCommand: func(path, name string, repeats int) string { return f.command(path, name, gateway.Record, repeats) },
+	})
+	if err != nil {
+		return err
+	}
+	if plan.Total() > mostResults {
+		return fmt.Errorf("a run may have %d results, and this one would have %d", mostResults, plan.Total())
+	}
+	writer, err := f.createRun(suites, header.Started, plan.Total())
+	if err != nil {
+		return err
+	}
+	if err := f.execute(plan, writer, header, meter); err != nil {
+		return &exit{exitUnjudged, err}
+	}
+	switch {
+	case header.Summary.Failed > 0:
+		return &exit{status: exitFailed}
+	case header.Summary.Errored > 0:
+		return &exit{status: exitUnjudged}
+	}
+	return nil
+}
+
+func loadSuites(paths []string) ([]*suite.Suite, error) {
+	files, err := suite.Find(paths)
+	if err != nil {
+		return nil, err
+	}
+	suites, faults := make([]*suite.Suite, len(files)), make([]error, len(files))
+	for i, file := range files {
+		suites[i], faults[i] = suite.Load(file)
+	}
+	return suites, errors.Join(faults...)
+}
+
+// createRun puts the run beside the suites if they share a folder, and else in the current one.
+func (f *testFlags) createRun(suites []*suite.Suite, now time.Time, total int) (writer *run.Writer, err error) {
+	dir := f.out
+	if dir == "" {
+		base := suites[0].Dir
+		if slices.ContainsFunc(suites, func(s *suite.Suite) bool { return s.Dir != base }) {
+			base = "."
+		}
+		if dir, err = run.NewDir(base, now); err != nil {
+			return nil, err
+		}
+	}
+	return run.Create(dir, total)
+}
+
+func (f *testFlags) execute(plan *runner.Plan, writer *run.Writer, header *run.Header, meter *gateway.Meter) error {
+	ctx, cancel := untilSignal()
+	defer cancel(nil)
+	shownMeter := meter
+	if f.mode == gateway.Replay {
+		shownMeter = nil
+	}
+	progress := report.StartProgress(os.Stderr, plan.Total(), shownMeter)
+	var saveErr error
+	var firstErr sync.Once
+	header.Notes = plan.Run(ctx, func(index int, result *run.Case) {
+		if err := writer.Add(index, result); err != nil {
+			firstErr.Do(func() { saveErr = err })
+			cancel(err)
+		}
+		progress.Add(result)
+	})
+	progress.Stop()
+	if saveErr != nil {
+		return saveErr
+	}
+	header.Seconds, header.Interrupted, header.Live = time.Since(header.Started).Seconds(), ctx.Err() != nil, meter.Spend()
+	notable, err := writer.Finish(header)
+	if err != nil {
+		return err
+	}
+	return f.print(writer.Path(), notable)
+}
+
+func (f *testFlags) print(path string, notable []bool) error {
+	terminal := &report.Terminal{
+		Out: os.Stdout, Verbose: f.verbose, Repeated: f.repeat > 1,
+		Rerun: func(path, name string) string { return f.command(path, name, f.mode, f.repeat) },
+	}
+	if f.json {
+		terminal.Out = os.Stderr
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if _, err := io.Copy(os.Stdout, file); err != nil {
+			return err
+		}
+	}
+	return terminal.Print(path, notable)
+}
+
+// command returns the command line that runs one case.
+func (f *testFlags) command(suitePath, caseName string, mode gateway.Mode, repeats int) string {
+	words := slices.Concat(self(), []string{"test", suitePath, "--run", term.Exactly(caseName)}, f.words(mode))
+	if repeats > 1 {
+		words = append(words, "--repeat", strconv.Itoa(repeats))
+	}
+	return term.Command(words...)
+}

@@ -1,0 +1,161 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/offbook-dev/offbook/internal/cassette"
+	"github.com/offbook-dev/offbook/internal/price"
+	"github.com/offbook-dev/offbook/internal/run"
+	"github.com/offbook-dev/offbook/internal/suite"
+	"github.com/offbook-dev/offbook/internal/term"
+	"github.com/offbook-dev/offbook/internal/trace"
+)
+
+type traceFlags struct {
+	json    bool
+	pattern string
+	repeat  int
+}
+
+// titled is a trace with the case and repeat that it is of.
+type titled struct {
+	title string
+	trace *trace.Trace
+}
+
+func traceCommand() *cobra.Command {
+	var f traceFlags
+	command := &cobra.Command{
+		Use:   "trace CASSETTE|RUN",
+		Short: "Print the conversations of a cassette, or of a saved run",
+		Args: func(_ *cobra.Command, paths []string) error {
+			if len(paths) != 1 {
+				return errors.New("name one cassette, or the folder of one run")
+			}
+			return nil
+		},
+		RunE: func(_ *cobra.Command, paths []string) error { return f.trace(paths[0]) },
+	}
+	command.Flags().BoolVar(&f.json, "json", false, "print the spans as one JSON document")
+	command.Flags().StringVar(&f.pattern, "run", "", "of a run, only the cases whose names match `REGEX`")
+	command.Flags().IntVar(&f.repeat, "repeat", 0, "only repeat `N`")
+	return command
+}
+
+func (f *traceFlags) trace(path string) error {
+	read := f.readCassette
+	if info, err := os.Stat(path); err == nil && info.IsDir() || isRun(path) {
+		read = f.readRun
+	}
+	all, found := &trace.Trace{Spans: []trace.Span{}}, false
+	err := read(path, func(one titled) {
+		found = true
+		if f.json {
+			all.Spans = append(all.Spans, one.trace.Spans...)
+		} else {
+			fmt.Printf("%s\n%s\n", term.PaletteFor(os.Stdout).Paint(term.Bold, term.Line(one.title)), term.Indent("  ", one.trace.Show(0)))
+		}
+	})
+	switch {
+	case err != nil:
+		return err
+	case !found:
+		return fmt.Errorf("%s has no such conversation", path)
+	case f.json:
+		encoder := json.NewEncoder(os.Stdout)
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(all)
+	}
+	return nil
+}
+
+// isRun goes by the folder too, since a case may be named "run".
+func isRun(path string) bool {
+	if filepath.Base(path) != run.FileName {
+		return false
+	}
+	_, err := cassette.Load(path)
+	return err != nil && !strings.HasSuffix(filepath.Dir(path), ".cassettes")
+}
+
+func (f *traceFlags) readCassette(path string, each func(titled)) error {
+	recorded, err := cassette.Load(path)
+	if err != nil {
+		return err
+	}
+	prices, takes := pricesBeside(path), map[int][]cassette.Exchange{}
+	order := []int{1}
+	for _, exchange := range recorded.Exchanges {
+		if takes[exchange.Repeat] == nil && exchange.Repeat != 1 {
+			order = append(order, exchange.Repeat)
+		}
+		takes[exchange.Repeat] = append(takes[exchange.Repeat], exchange)
+	}
+	name := recorded.Case
+	if name == "" {
+		name = path
+	}
+	for _, repeat := range order {
+		if f.repeat == 0 || f.repeat == repeat {
+			each(titled{title(name, repeat), trace.OfExchanges(takes[repeat], prices)})
+		}
+	}
+	return nil
+}
+
+// pricesBeside returns the prices of the suite that a cassette belongs to, if that can be loaded.
+func pricesBeside(path string) *price.Table {
+	if stem, ok := strings.CutSuffix(filepath.Dir(path), ".cassettes"); ok {
+		if owner, err := suite.Load(stem + ".offbook.yaml"); err == nil {
+			return price.New(owner.Prices)
+		}
+	}
+	return nil
+}
+
+func (f *traceFlags) readRun(path string, each func(titled)) error {
+	pattern, err := regexp.Compile(f.pattern)
+	if err != nil {
+		return fmt.Errorf("--run: %w", err)
+	}
+	reader, err := run.Open(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return fmt.Errorf("%s holds no %s; name one cassette, or the folder of one run", path, run.FileName)
+	} else if err != nil {
+		return err
+	}
+	defer reader.Close()
+	for {
+		result, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if len(result.Trace) == 0 || !pattern.MatchString(result.Name) || f.repeat != 0 && f.repeat != result.Repeat {
+			continue
+		}
+		seen := &trace.Trace{}
+		if err := json.Unmarshal(result.Trace, seen); err != nil {
+			return fmt.Errorf("%s: the trace of %s is damaged: %w", path, result.Name, err)
+		}
+		each(titled{title(result.Name, result.Repeat), seen})
+	}
+}
+
+func title(name string, repeat int) string {
+	if repeat > 1 {
+		return fmt.Sprintf("%s #%d", name, repeat)
+	}
+	return name
+}

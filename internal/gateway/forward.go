@@ -1,0 +1,133 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+
+	"github.com/offbook-dev/offbook/internal/cassette"
+	"github.com/offbook-dev/offbook/internal/source"
+	"github.com/offbook-dev/offbook/internal/trace"
+)
+
+// transport is used without a Client, so that a redirect never carries a key to another host.
+var transport = sync.OnceValue(func() *http.Transport {
+	t := http.DefaultTransport.(*http.Transport).Clone()
+	t.MaxIdleConns, t.MaxIdleConnsPerHost, t.DisableCompression = 0, 256, true
+	return t
+})
+
+// storedHeaders are those that a client acts on. The rest identify an account or change with every call.
+var storedHeaders = []string{
+	"content-type", "content-disposition", "location", "retry-after", "retry-after-ms", "x-should-retry", trace.SourceHeader,
+}
+
+// connectionHeaders describe one hop, or an encoding that the gateway has undone.
+var connectionHeaders = []string{
+	"Connection", "Keep-Alive", "Proxy-Connection", "Proxy-Authenticate", "Proxy-Authorization", "Te", "Trailer",
+	"Transfer-Encoding", "Upgrade", "Http2-Settings", "Expect", "Content-Length", "Content-Encoding", "Accept-Encoding",
+}
+
+// lostCall is a failure of the network. begun is set if some of the reply was passed on.
+type lostCall struct {
+	error
+	begun bool
+}
+
+func (s *Session) forward(w http.ResponseWriter, r *http.Request, c *call) error {
+	ctx, cancel := context.WithCancel(s.ctx)
+	defer cancel()
+	outgoing, err := s.outgoing(ctx, r, &c.exchange.Request)
+	if err != nil {
+		return err
+	}
+	if err := s.config.Meter.admit(ctx, &c.exchange.Request, s.config.Prices, s.options.OnWait); err != nil {
+		return err
+	}
+	host := outgoing.URL.Host
+	response, err := transport().RoundTrip(outgoing)
+	if err != nil {
+		return &lostCall{error: fmt.Errorf("the call to %s failed: %w", host, causeOf(ctx, err))}
+	}
+	defer response.Body.Close()
+	s.options.Redactor.LearnHeader(http.Header{"Set-Cookie": response.Header["Set-Cookie"]})
+
+	c.exchange.Host = host
+	c.exchange.Response = cassette.Response{Status: response.StatusCode, Header: map[string]string{}}
+	for _, name := range storedHeaders {
+		if value := response.Header.Get(name); value != "" {
+			c.exchange.Response.Header[name] = value
+		}
+	}
+	w.Header()["Content-Type"] = nil
+	copyHeader(w.Header(), response.Header)
+	w.WriteHeader(response.StatusCode)
+	if err := relay(r.Context(), w, response, &c.exchange, cancel); err != nil {
+		return &lostCall{error: fmt.Errorf("the reply from %s broke off: %w", host, causeOf(ctx, err)), begun: true}
+	}
+	c.forwarded, c.span = true, trace.Read(&c.exchange, trace.Live, s.config.Prices)
+	c.exchange.Model = c.span.Model
+	s.config.Meter.charge(&c.span)
+	return nil
+}
+
+func (s *Session) outgoing(ctx context.Context, r *http.Request, request *cassette.Request) (*http.Request, error) {
+	name, rest := route(request.Path)
+	upstream, ok := s.config.Upstreams[name]
+	switch {
+	case !ok:
+		return nil, fmt.Errorf("%s does not begin with an upstream (%s); to add one, pass --upstream NAME=URL",
+			request.Path, source.Suggest(name, s.config.Upstreams.Names()))
+	case upstream.base == nil:
+		return nil, fmt.Errorf("the base URL for %s in the environment is not a URL; correct it, or pass --upstream %s=URL", name, name)
+	case upstream.hosted && carriesDummyKey(r):
+		return nil, fmt.Errorf("there is no key for %s; set %s, or pass --upstream %s=URL for a server that needs none",
+			upstream.base.Host, append(keyVariables(name), "the provider's key")[0], name)
+	}
+	target := upstream.target(rest, request.Query)
+	s.options.Redactor.LearnURL(target)
+	outgoing, err := http.NewRequestWithContext(ctx, request.Method, target.String(), strings.NewReader(request.Body))
+	if err != nil {
+		return nil, fmt.Errorf("%s cannot be forwarded: %w", request.Path, causeOf(ctx, err))
+	}
+	copyHeader(outgoing.Header, r.Header)
+	outgoing.Header.Set("Accept-Encoding", "gzip")
+	if target.User != nil {
+		password, _ := target.User.Password()
+		outgoing.SetBasicAuth(target.User.Username(), password)
+		s.options.Redactor.LearnHeader(outgoing.Header)
+	}
+	return outgoing, nil
+}
+
+func carriesDummyKey(r *http.Request) bool {
+	for _, values := range r.Header {
+		if len(values) > 0 && strings.HasSuffix(values[0], DummyKey) {
+			return true
+		}
+	}
+	return strings.Contains(r.URL.RawQuery, DummyKey)
+}
+
+func copyHeader(to, from http.Header) {
+	maps.Copy(to, from)
+	for _, name := range connectionHeaders {
+		delete(to, name)
+	}
+}
+
+// causeOf says why a call ended, without its URL, whose query may hold a key.
+func causeOf(ctx context.Context, err error) error {
+	if cause := context.Cause(ctx); cause != nil && !errors.Is(cause, context.Canceled) {
+		return cause
+	}
+	if urlErr, ok := errors.AsType[*url.Error](err); ok {
+		return urlErr.Err
+	}
+	return err
+}

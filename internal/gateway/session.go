@@ -1,0 +1,176 @@
+// Package gateway stands between an agent and its model. A Session answers the
+// calls of one case from a script, from recordings or from the upstream, and keeps them.
+package gateway
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/offbook-dev/offbook/internal/cassette"
+	"github.com/offbook-dev/offbook/internal/match"
+	"github.com/offbook-dev/offbook/internal/price"
+	"github.com/offbook-dev/offbook/internal/redact"
+	"github.com/offbook-dev/offbook/internal/suite"
+	"github.com/offbook-dev/offbook/internal/trace"
+	"github.com/offbook-dev/offbook/internal/wire"
+)
+
+// Mode says where the replies that no script gives come from.
+type Mode string
+
+// The modes.
+const (
+	Replay Mode = "replay"
+	Record Mode = "record"
+	Live   Mode = "live"
+)
+
+// Config is what the sessions of a run share.
+type Config struct {
+	Mode      Mode
+	Upstreams Upstreams
+	Match     match.Rules
+	Prices    *price.Table
+	// Meter may be nil.
+	Meter *Meter
+}
+
+// Options describe one session.
+type Options struct {
+	// Redactor must be the session's own, since it learns from the calls.
+	Redactor *redact.Redactor
+	// Recorded is what Replay answers from.
+	Recorded []cassette.Exchange
+	// Script, if not nil, answers the model calls in every mode.
+	Script []suite.Step
+	// Advice ends the message of a miss: where the recordings are, and how to make new ones.
+	Advice func() string
+	// OnFault hears of each call that the gateway refuses. It may be nil.
+	OnFault func(error)
+	// OnWait hears how long the rate limit will hold a call back. It may be nil.
+	OnWait func(time.Duration)
+}
+
+// Session serves one case. Its paths are /UPSTREAM/REST.
+type Session struct {
+	config  *Config
+	options Options
+	// ctx outlives a client's request, so that a reply is recorded whole after a hang-up.
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	active sync.WaitGroup
+
+	mu       sync.Mutex
+	closed   bool
+	calls    []*call
+	ticks    int
+	player   player
+	nextStep int
+}
+
+// call is one request. Until it is answered, its handler alone may touch it.
+type call struct {
+	exchange cassette.Exchange
+	span     trace.Span
+	// recorded is the index of the recording that answered it, or -1.
+	recorded  int
+	forwarded bool
+	// fault is why it was not answered, and lost is set if that was the network.
+	fault error
+	lost  bool
+	// started and ended count events, not time.
+	started, ended int
+}
+
+// NewSession starts a session, which the caller must Close. When ctx ends, so do its calls to upstreams.
+func (c *Config) NewSession(ctx context.Context, options Options) *Session {
+	s := &Session{config: c, options: options}
+	s.ctx, s.cancel = context.WithCancelCause(ctx)
+	s.player = player{rules: c.Match, redactor: options.Redactor, recorded: options.Recorded}
+	return s
+}
+
+func (s *Session) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if isProbe(r) {
+		writeError(w, "", http.StatusNotFound, errors.New("this is the gateway; calls go to paths such as /openai/v1/chat/completions"))
+		return
+	}
+	s.options.Redactor.LearnHeader(r.Header)
+	s.options.Redactor.LearnQuery(r.URL.RawQuery)
+	request, err := readRequest(r)
+	if errors.Is(err, errHungUp) {
+		return
+	}
+	c, ok := s.begin(request)
+	if !ok {
+		refuse(w, "", errCaseOver)
+		return
+	}
+	defer s.end(c)
+	// A client that has stopped reading must not hold up the end of the session.
+	defer context.AfterFunc(s.ctx, func() {
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(time.Second))
+	})()
+
+	endpoint := trace.Endpoint(&request)
+	switch {
+	case err != nil:
+	case s.options.Script != nil && endpoint.Kind == wire.Generate:
+		err = s.script(w, c, endpoint)
+	case s.config.Mode == Replay:
+		err = s.replay(w, c)
+	default:
+		err = s.forward(w, r, c)
+	}
+	if err != nil {
+		s.fail(w, c, endpoint.Dialect, err)
+	}
+}
+
+var errCaseOver = errors.New("this address serves no case now; the agent made a call after it had answered")
+
+func (s *Session) begin(request cassette.Request) (*call, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return nil, false
+	}
+	s.ticks++
+	c := &call{exchange: cassette.Exchange{Repeat: 1, Request: request}, recorded: -1, started: s.ticks}
+	s.calls = append(s.calls, c)
+	s.active.Add(1)
+	return c, true
+}
+
+func (s *Session) end(c *call) {
+	s.mu.Lock()
+	s.ticks++
+	c.ended = s.ticks
+	s.mu.Unlock()
+	s.active.Done()
+}
+
+// fail notes the fault before the agent can see the refusal, so that no retry hides it.
+func (s *Session) fail(w http.ResponseWriter, c *call, dialect wire.Dialect, cause error) {
+	c.fault = errors.New(s.options.Redactor.Secrets(cause.Error()))
+	c.exchange.Response = cassette.Response{}
+	c.span = trace.Read(&c.exchange, "", nil)
+	c.span.Error = "not answered"
+
+	// A network's failure is passed on as one, and is a fault only if no retry gets past it.
+	if lost, ok := errors.AsType[*lostCall](cause); ok {
+		if c.lost = true; lost.begun {
+			abort(w)
+		} else {
+			writeError(w, dialect, http.StatusBadGateway, c.fault)
+		}
+		return
+	}
+	if s.options.OnFault != nil {
+		s.options.OnFault(c.fault)
+	}
+	refuse(w, dialect, c.fault)
+}

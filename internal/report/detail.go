@@ -1,0 +1,105 @@
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/offbook-dev/offbook/internal/check"
+	"github.com/offbook-dev/offbook/internal/run"
+	"github.com/offbook-dev/offbook/internal/term"
+	"github.com/offbook-dev/offbook/internal/trace"
+)
+
+const (
+	margin           = "        "
+	longestMessage   = 600
+	stderrLines      = 20
+	longestStderr    = 400
+	conversationHalf = 30
+)
+
+// printDetail shows where a case went wrong, what happened in it, and how to run it again.
+func (t *Terminal) printDetail(result *run.Case) {
+	if len(result.Checks) == 0 {
+		t.line(term.Safe(result.At + ": " + result.Error))
+	} else if result.Status != check.Passed && result.Message != "" {
+		t.line(term.Safe(result.At + ": " + result.Message))
+	}
+	for _, one := range result.Checks {
+		if one.Status != check.Passed {
+			t.printCheck(one)
+		}
+	}
+	t.printNotes(result.Notes)
+	t.printConversation(result)
+	if stderr := strings.TrimSpace(result.Stderr); stderr != "" {
+		t.section("stderr", quote(lastLines(stderr)))
+	}
+	if result.Status != check.Passed {
+		t.line(t.palette.Paint(term.Dim, "rerun: ") + term.Line(t.Rerun(result.Suite, result.Name)))
+	}
+	fmt.Fprintln(t.out)
+}
+
+func (t *Terminal) printCheck(one check.Result) {
+	t.line(term.Line(one.At) + ": " + t.palette.Paint(term.Bold, one.Check) + " " + string(one.Status) + ": " + term.Line(one.Message))
+	if one.Expected != "" || one.Actual != "" {
+		t.line("  expected  " + t.palette.Paint(term.Green, hang(one.Expected)))
+		t.line("  actual    " + t.palette.Paint(term.Red, hang(one.Actual)))
+	}
+}
+
+func hang(text string) string { return strings.ReplaceAll(term.Safe(text), "\n", "\n          | ") }
+
+func (t *Terminal) printNotes(notes []string) {
+	for _, note := range notes {
+		t.line(t.palette.Paint(term.Yellow, "note: ") + term.Safe(note))
+	}
+}
+
+func (t *Terminal) printConversation(result *run.Case) {
+	var seen trace.Trace
+	if json.Unmarshal(result.Trace, &seen) != nil || len(seen.Spans) == 0 {
+		if result.Input != "" && len(result.Trace) > 0 {
+			t.section("input", quote(term.Clip(result.Input, longestMessage)))
+		}
+	} else if t.Verbose {
+		t.section("conversation", seen.Show(0))
+	} else {
+		t.section("conversation", withoutMiddle(seen.Show(longestMessage)))
+	}
+	if result.Output != "" && (len(seen.Spans) == 0 || result.Output != seen.Spans[len(seen.Spans)-1].Text) {
+		t.section("answer", quote(term.Clip(result.Output, longestMessage)))
+	}
+}
+
+func withoutMiddle(text string) string {
+	lines := strings.Split(text, "\n")
+	if hidden := len(lines) - 2*conversationHalf; hidden > 1 {
+		gap := fmt.Sprintf("… %d more lines; --verbose shows them", hidden)
+		lines = append(append(lines[:conversationHalf], gap), lines[conversationHalf+hidden:]...)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func lastLines(text string) string {
+	lines := strings.Split(text, "\n")
+	if len(lines) > stderrLines {
+		lines = append([]string{"…"}, lines[len(lines)-stderrLines:]...)
+	}
+	for i, line := range lines {
+		lines[i] = term.Clip(line, longestStderr)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func quote(text string) string { return term.Indent("| ", term.Safe(text)) }
+
+func (t *Terminal) section(title, body string) {
+	t.line(t.palette.Paint(term.Dim, title+":"))
+	t.line(term.Indent("  ", body))
+}
+
+// line prints text that is already safe under the case's headline.
+func (t *Terminal) line(text string) { fmt.Fprintln(t.out, term.Indent(margin, text)) }

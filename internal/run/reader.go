@@ -1,0 +1,102 @@
+package run
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/offbook-dev/offbook/internal/source"
+)
+
+// Reader reads a saved run one case at a time.
+type Reader struct {
+	Header  Header
+	file    *os.File
+	decoder *json.Decoder
+}
+
+// Open reads the header of the run in a folder, or of its file.
+func Open(path string) (*Reader, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		path = filepath.Join(path, FileName)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	buffered := bufio.NewReaderSize(file, 64<<10)
+	if start, _ := buffered.Peek(3); string(start) == "\uFEFF" {
+		_, _ = buffered.Discard(3) // They were just peeked at.
+	}
+	r := &Reader{file: file, decoder: json.NewDecoder(buffered)}
+	err = r.readHeader()
+	switch at := (source.Pos{File: path}); {
+	case r.Header.Version > Version:
+		err = at.Errorf("the run is of version %d, and this Offbook reads up to version %d; upgrade Offbook", r.Header.Version, Version)
+	case err != nil || r.Header.Version < 1 || r.Header.Mode == "":
+		err = at.Errorf("this is not an Offbook run")
+	default:
+		return r, nil
+	}
+	file.Close()
+	return nil, err
+}
+
+// readHeader reads the members up to "cases", and the bracket that opens those.
+func (r *Reader) readHeader() error {
+	if err := r.expect('{'); err != nil {
+		return err
+	}
+	for {
+		key, err := r.decoder.Token()
+		if err != nil {
+			return err
+		}
+		if key == "cases" {
+			return r.expect('[')
+		}
+		var value json.RawMessage
+		if err := r.decoder.Decode(&value); err != nil {
+			return err
+		}
+		name, _ := key.(string)
+		member, _ := json.Marshal(map[string]json.RawMessage{name: value}) // value was just decoded.
+		if err := json.Unmarshal(member, &r.Header); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *Reader) expect(bracket json.Delim) error {
+	if token, err := r.decoder.Token(); err != nil || token != bracket {
+		return errors.Join(errors.New("expected "+bracket.String()), err)
+	}
+	return nil
+}
+
+// Next returns the next case, or io.EOF after the last.
+func (r *Reader) Next() (*Case, error) {
+	result := &Case{}
+	return result, r.next(result)
+}
+
+// Skip passes over the next case.
+func (r *Reader) Skip() error { return r.next(&struct{}{}) }
+
+func (r *Reader) next(into any) error {
+	var err error
+	if r.decoder.More() {
+		if err = r.decoder.Decode(into); err == nil {
+			return nil
+		}
+	} else if err = r.expect(']'); err == nil {
+		return io.EOF
+	}
+	return source.Pos{File: r.file.Name()}.Errorf("the run is damaged: %v", err)
+}
+
+// Close closes the file.
+func (r *Reader) Close() { r.file.Close() }

@@ -1,0 +1,81 @@
+// Package run stores the results of one `offbook test`, with their traces.
+package run
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/offbook-dev/offbook/internal/check"
+	"github.com/offbook-dev/offbook/internal/gateway"
+	"github.com/offbook-dev/offbook/kit/llm"
+)
+
+// Version is the newest format that this build reads, and the one that it writes.
+const Version = 1
+
+// FileName is the run's one file, inside its folder.
+const FileName = "run.json"
+
+// Header is all of a run but its cases.
+type Header struct {
+	Version     int           `json:"version"`
+	Mode        gateway.Mode  `json:"mode"`
+	Started     time.Time     `json:"started"`
+	Seconds     float64       `json:"seconds"`
+	Interrupted bool          `json:"interrupted,omitempty"`
+	Summary     Summary       `json:"summary"`
+	Live        gateway.Spend `json:"live,omitzero"`
+	Notes       []string      `json:"notes,omitempty"`
+}
+
+// Summary counts results. Each repeat of a case is one.
+type Summary struct {
+	Passed  int `json:"passed"`
+	Failed  int `json:"failed"`
+	Errored int `json:"errored"`
+}
+
+// Add counts one result.
+func (s *Summary) Add(status check.Status) {
+	switch status {
+	case check.Passed:
+		s.Passed++
+	case check.Failed:
+		s.Failed++
+	default:
+		s.Errored++
+	}
+}
+
+// Total returns the number of results.
+func (s Summary) Total() int { return s.Passed + s.Failed + s.Errored }
+
+// Case is the result of one repeat of a case. All its text is redacted.
+type Case struct {
+	Name   string         `json:"name"`
+	Repeat int            `json:"repeat"`
+	Status check.Status   `json:"status"`
+	Output string         `json:"output"`
+	Error  string         `json:"error"`
+	Checks []check.Result `json:"checks"`
+	// Message explains a verdict that `expect` decided.
+	Message string   `json:"message,omitempty"`
+	Notes   []string `json:"notes,omitempty"`
+
+	Suite    string          `json:"suite"`
+	At       string          `json:"at"`
+	Input    string          `json:"input"`
+	Vars     json.RawMessage `json:"vars,omitempty"`
+	Tags     []string        `json:"tags,omitempty"`
+	Expected *string         `json:"expected,omitempty"`
+	Label    string          `json:"label,omitempty"`
+	Split    string          `json:"split,omitempty"`
+
+	Seconds float64 `json:"seconds"`
+	// Usage and CostUSD are nil when they are not known.
+	Usage   *llm.Usage `json:"usage"`
+	CostUSD *float64   `json:"cost_usd"`
+	Stderr  string     `json:"stderr,omitempty"`
+	// Trace is a trace.Trace, or empty for a case that has only an output.
+	Trace json.RawMessage `json:"trace,omitempty"`
+}

@@ -1,0 +1,132 @@
+package run
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/offbook-dev/offbook/internal/atomicfile"
+	"github.com/offbook-dev/offbook/internal/check"
+)
+
+// Writer takes results in any order. Each goes to a journal at once, so that
+// memory stays flat and a killed run keeps what it had finished.
+type Writer struct {
+	dir     string
+	journal *os.File
+	size    atomic.Int64
+	entries []entry
+}
+
+type entry struct {
+	offset  int64
+	size    int
+	status  check.Status
+	notable bool
+}
+
+// NewDir returns a new run's folder under base's .offbook, which git is told to ignore.
+func NewDir(base string, now time.Time) (string, error) {
+	home := filepath.Join(base, ".offbook")
+	ignore := filepath.Join(home, ".gitignore")
+	if _, err := os.Stat(ignore); err != nil {
+		if err := atomicfile.Write(ignore, []byte("*\n")); err != nil {
+			return "", fmt.Errorf("%w; name another folder for the run with --out", err)
+		}
+	}
+	name := now.UTC().Format("20060102-150405.000-") + strings.ToLower(rand.Text()[:4])
+	return filepath.Join(home, "runs", name), nil
+}
+
+// Create starts a run of total results in dir. An earlier run there stays whole until Finish.
+func Create(dir string, total int) (*Writer, error) {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, fmt.Errorf("could not make the run's folder: %w", err)
+	}
+	if earlier, err := Open(dir); err == nil {
+		earlier.Close()
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w; it was left alone, so name another folder with --out", err)
+	}
+	journal, err := os.CreateTemp(dir, "journal-*.jsonl")
+	if err != nil {
+		return nil, fmt.Errorf("could not start the run's journal: %w", err)
+	}
+	return &Writer{dir: dir, journal: journal, entries: make([]entry, total)}, nil
+}
+
+// Path returns the file that Finish writes.
+func (w *Writer) Path() string { return filepath.Join(w.dir, FileName) }
+
+// Add stores the result that stands at index. Calls for different indexes may be concurrent.
+func (w *Writer) Add(index int, result *Case) error {
+	line, err := Marshal(result)
+	if err != nil {
+		return fmt.Errorf("could not encode the result of %s: %w", result.Name, err)
+	}
+	line = append(line, '\n')
+	offset := w.size.Add(int64(len(line))) - int64(len(line))
+	if _, err := w.journal.WriteAt(line, offset); err != nil {
+		return fmt.Errorf("could not save a result: %w", err)
+	}
+	w.entries[index] = entry{offset, len(line) - 1, result.Status, result.Status != check.Passed || len(result.Notes) > 0}
+	return nil
+}
+
+// Marshal encodes value on one line, with <, > and & left readable.
+func Marshal(value any) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
+}
+
+// Finish completes header and writes the run, one case a line, in their order. It
+// returns which cases are worth a person's look: those that did not pass or have notes.
+func (w *Writer) Finish(header *Header) (notable []bool, err error) {
+	header.Version, header.Summary = Version, Summary{}
+	notable = make([]bool, len(w.entries))
+	for i, e := range w.entries {
+		header.Summary.Add(e.status)
+		notable[i] = e.notable
+	}
+	err = atomicfile.Stream(w.Path(), func(out io.Writer) error { return w.write(out, header) })
+	w.journal.Close()
+	if err != nil {
+		return nil, fmt.Errorf("%w; the results are in %s", err, w.journal.Name())
+	}
+	return notable, os.Remove(w.journal.Name())
+}
+
+func (w *Writer) write(out io.Writer, header *Header) error {
+	line, err := Marshal(header)
+	if err != nil {
+		return err
+	}
+	line = append(line[:len(line)-1], `,"cases":[`...)
+	for i, e := range w.entries {
+		if i > 0 {
+			line = append(line, ',')
+		}
+		line = append(line, '\n')
+		if _, err := out.Write(line); err != nil {
+			return err
+		}
+		line = append(line[:0], make([]byte, e.size)...)
+		if _, err := w.journal.ReadAt(line, e.offset); err != nil {
+			return err
+		}
+	}
+	_, err = out.Write(append(line, "\n]}\n"...))
+	return err
+}

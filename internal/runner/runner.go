@@ -1,0 +1,218 @@
+// Package runner takes the cases of suites to their verdicts.
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/offbook-dev/offbook/internal/agent"
+	"github.com/offbook-dev/offbook/internal/check"
+	"github.com/offbook-dev/offbook/internal/gateway"
+	"github.com/offbook-dev/offbook/internal/price"
+	"github.com/offbook-dev/offbook/internal/process"
+	"github.com/offbook-dev/offbook/internal/redact"
+	"github.com/offbook-dev/offbook/internal/run"
+	"github.com/offbook-dev/offbook/internal/suite"
+	"github.com/offbook-dev/offbook/internal/term"
+)
+
+const (
+	replayTimeout = time.Minute
+	liveTimeout   = 5 * time.Minute
+	setupTimeout  = 15 * time.Minute
+)
+
+// Options apply to a whole run.
+type Options struct {
+	Mode gateway.Mode
+	// Upstreams are addresses by name, and win over a suite's.
+	Upstreams map[string]string
+	Filter    suite.Filter
+	Jobs      int
+	Repeat    int
+	// Timeout, if not 0, wins over a suite's.
+	Timeout time.Duration
+	// Meter counts and limits the calls to upstreams, of all suites together.
+	Meter *gateway.Meter
+	// Limits are those that Meter keeps. Each wins over a suite's.
+	Limits  suite.Limits
+	Environ []string
+	// RecordCommand returns the command that records a case again.
+	RecordCommand func(suitePath, caseName string, repeats int) string
+}
+
+// Plan is a run that is ready to start.
+type Plan struct {
+	options Options
+	suites  []*suiteRun
+}
+
+// suiteRun is a suite with all that its cases share.
+type suiteRun struct {
+	*Options
+	agent.Host
+	selected []*suite.Case
+	redactor *redact.Redactor
+	// broken is why no case can run.
+	broken      error
+	setupStderr string
+}
+
+// NewPlan selects the cases. Its errors are the user's, and nothing has run.
+func NewPlan(suites []*suite.Suite, options Options) (*Plan, error) {
+	if err := options.Filter.Check(suites); err != nil {
+		return nil, err
+	}
+	plan := &Plan{options: options}
+	owners := map[string]string{}
+	for _, s := range suites {
+		if other, taken := owners[s.CassetteDir()]; taken {
+			return nil, fmt.Errorf("%s and %s would share %s; rename one", other, s.Path, s.CassetteDir())
+		}
+		owners[s.CassetteDir()] = s.Path
+		r, err := newSuiteRun(s, &plan.options)
+		if err != nil {
+			return nil, err
+		}
+		if len(r.selected) > 0 {
+			plan.suites = append(plan.suites, r)
+		}
+	}
+	return plan, nil
+}
+
+func newSuiteRun(s *suite.Suite, options *Options) (*suiteRun, error) {
+	upstreams, err := gateway.NewUpstreams(options.Environ).With(s.Upstreams)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", s.Path, err)
+	}
+	if upstreams, err = upstreams.With(options.Upstreams); err != nil {
+		return nil, err
+	}
+	limits := s.Limits
+	if options.Limits.RequestsPerMinute > 0 {
+		limits.RequestsPerMinute = 0
+	}
+	if options.Limits.CostUSD != nil {
+		limits.CostUSD = nil
+	}
+	r := &suiteRun{Options: options, redactor: redact.New(s.Redact)}
+	r.Host = agent.Host{Suite: s, Environ: options.Environ, Gateway: &gateway.Config{
+		Mode: options.Mode, Upstreams: upstreams, Match: s.Match, Prices: price.New(s.Prices),
+		Meter: gateway.NewMeter(options.Meter, limits.RequestsPerMinute, limits.CostUSD),
+	}}
+	r.redactor.LearnEnviron(options.Environ)
+	r.redactor.Learn(gateway.DummyKey)
+	for i := range s.Cases {
+		if options.Filter.Selects(&s.Cases[i]) {
+			r.selected = append(r.selected, &s.Cases[i])
+		}
+	}
+	return r, nil
+}
+
+// Total returns the number of results that Run will give.
+func (p *Plan) Total() int {
+	total := 0
+	for _, r := range p.suites {
+		total += len(r.selected) * p.options.Repeat
+	}
+	return total
+}
+
+// Run gives report every result with its place in the run, from several goroutines,
+// and returns notes on the suites. Once ctx ends, the remaining cases are errors.
+func (p *Plan) Run(ctx context.Context, report func(index int, result *run.Case)) (notes []string) {
+	first := 0
+	for _, r := range p.suites {
+		errored := r.run(ctx, first, report)
+		notes = append(notes, r.tidy(!errored)...)
+		first += len(r.selected) * p.options.Repeat
+	}
+	return notes
+}
+
+type job struct {
+	index  int
+	repeat int
+	tape   *tape
+}
+
+func (r *suiteRun) run(ctx context.Context, first int, report func(int, *run.Case)) (errored bool) {
+	defer r.prepare(ctx)()
+	jobs := make(chan job, 4*r.Jobs)
+	var workers sync.WaitGroup
+	var noteError sync.Once
+	for range min(r.Jobs, len(r.selected)*r.Repeat) {
+		workers.Go(func() {
+			var subject agent.Agent
+			if r.Suite.Agent != nil {
+				subject = r.New()
+				defer subject.Close()
+			}
+			for j := range jobs {
+				result := r.attempt(ctx, subject, j)
+				if result.Status == check.Errored {
+					noteError.Do(func() { errored = true })
+				}
+				report(j.index, result)
+			}
+		})
+	}
+	for i, c := range r.selected {
+		t := &tape{run: r, testCase: c}
+		for repeat := range r.Repeat {
+			jobs <- job{index: first + i*r.Repeat + repeat, repeat: repeat + 1, tape: t}
+		}
+	}
+	close(jobs)
+	workers.Wait()
+	return errored
+}
+
+// prepare runs the suite's setup and opens its gateway. A failure of either is the error of every case.
+func (r *suiteRun) prepare(ctx context.Context) (cleanUp func()) {
+	if r.broken = r.setUp(ctx); r.broken != nil || r.Suite.Agent == nil || r.Suite.Agent.Model != "" {
+		return func() {}
+	}
+	if r.Board, r.broken = gateway.NewSwitchboard(); r.broken != nil {
+		return func() {}
+	}
+	return r.Board.Close
+}
+
+func (r *suiteRun) setUp(ctx context.Context) error {
+	if len(r.Suite.Setup) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, setupTimeout, errors.New("took more than "+setupTimeout.String()))
+	defer cancel()
+	output, err := process.Run(ctx, process.Spec{Argv: r.Suite.Setup, Dir: r.Suite.Dir, Env: r.Options.Environ})
+	if err == nil && output.Exit != 0 {
+		err = fmt.Errorf("exited with status %d", output.Exit)
+	}
+	if err == nil {
+		return nil
+	}
+	r.setupStderr = output.Stderr
+	if r.setupStderr == "" {
+		r.setupStderr = term.Clip(r.redactor.Text(output.Stdout), 4000)
+	}
+	return r.Suite.SetupPos.Errorf("setup (%s): %v", term.Command(r.Suite.Setup...), err)
+}
+
+func (r *suiteRun) timeout() time.Duration {
+	switch {
+	case r.Timeout > 0:
+		return r.Timeout
+	case r.Suite.Agent.Timeout > 0:
+		return r.Suite.Agent.Timeout
+	case r.Mode == gateway.Replay:
+		return replayTimeout
+	default:
+		return liveTimeout
+	}
+}

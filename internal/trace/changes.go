@@ -1,0 +1,99 @@
+package trace
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/offbook-dev/offbook/internal/cassette"
+	"github.com/offbook-dev/offbook/internal/match"
+	"github.com/offbook-dev/offbook/internal/price"
+	"github.com/offbook-dev/offbook/internal/term"
+)
+
+// Changes shows how a new recording departs from the old: the first request that
+// changed, and what the model then did differently. It is "" if nothing did.
+func Changes(rules match.Rules, prices *price.Table, old, recording []cassette.Exchange) string {
+	var found []match.Difference
+	add := func(where, before, after string) {
+		if before == after {
+			return
+		}
+		difference := match.Difference{Where: where}
+		if before != "" {
+			difference.Recorded = &before
+		}
+		if after != "" {
+			difference.Sent = &after
+		}
+		found = append(found, difference)
+	}
+
+	before, after := OfExchanges(old, prices), OfExchanges(recording, prices)
+	var asked []match.Difference
+	for i := range max(len(old), len(recording)) {
+		call := fmt.Sprintf("call %d ", i+1)
+		// Later requests repeat the first change, and the replies that followed from it.
+		if len(asked)+len(found) == 0 && i < min(len(old), len(recording)) {
+			for _, difference := range rules.Diff(&old[i].Request, &recording[i].Request) {
+				difference.Where = call + "request, " + difference.Where
+				asked = append(asked, difference)
+			}
+		}
+		was, is := before.at(i), after.at(i)
+		add(call+"text", was.Text, is.Text)
+		add(call+"tool calls", showCalls(was.ToolCalls), showCalls(is.ToolCalls))
+		add(call+"error", was.Error, is.Error)
+	}
+	behaviour := found
+	found = nil
+	add("model", before.models(), after.models())
+	add("cost", before.showTotals(), after.showTotals())
+
+	var sections []string
+	for _, section := range [][]match.Difference{asked, behaviour, found} {
+		if len(section) > 0 {
+			sections = append(sections, match.Show(section))
+		}
+	}
+	if len(sections) > 0 && len(behaviour) == 0 {
+		sections = append(sections, "the model's text and tool calls are the same")
+	}
+	return strings.Join(sections, "\n")
+}
+
+func (t *Trace) at(index int) Span {
+	if index >= len(t.Spans) {
+		return Span{}
+	}
+	return t.Spans[index]
+}
+
+func showCalls(calls Calls) string {
+	lines := make([]string, len(calls))
+	for i, call := range calls {
+		lines[i] = showCall(call)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (t *Trace) models() string {
+	var names []string
+	seen := map[string]bool{"": true}
+	for i := range t.Spans {
+		if name := t.Spans[i].Model; !seen[name] {
+			names, seen[name] = append(names, name), true
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+func (t *Trace) showTotals() string {
+	totals := term.Count(len(t.Spans), "call")
+	if usage, err := t.Usage(); err == nil {
+		totals += fmt.Sprintf(", %d tokens in, %d out", usage.Input, usage.Output)
+	}
+	if cost, err := t.Cost(); err == nil {
+		return totals + ", " + showCost(&cost)
+	}
+	return totals + ", " + showCost(nil)
+}

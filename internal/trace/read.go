@@ -1,0 +1,214 @@
+package trace
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/offbook-dev/offbook/internal/cassette"
+	"github.com/offbook-dev/offbook/internal/price"
+	"github.com/offbook-dev/offbook/internal/wire"
+	"github.com/offbook-dev/offbook/kit/llm"
+)
+
+// SourceHeader marks a reply that a script wrote, so that a recording of it says so too.
+const SourceHeader = "x-offbook-source"
+
+// Endpoint says what kind of call a request is.
+func Endpoint(request *cassette.Request) wire.Endpoint {
+	var query url.Values
+	if request.Query != "" {
+		query, _ = url.ParseQuery(request.Query) // The pairs that parse are enough.
+	}
+	path, err := url.PathUnescape(request.Path)
+	if err != nil {
+		path = request.Path
+	}
+	return wire.Recognize(request.Method, path, query)
+}
+
+// OfExchanges returns the trace of recorded exchanges.
+func OfExchanges(exchanges []cassette.Exchange, prices *price.Table) *Trace {
+	spans := make([]Span, len(exchanges))
+	for i := range exchanges {
+		spans[i] = Read(&exchanges[i], Replayed, prices)
+	}
+	return Of(spans)
+}
+
+// Of joins spans into a trace. A reply that was polled for is counted once, where it first arrived whole.
+func Of(spans []Span) *Trace {
+	if spans == nil {
+		spans = []Span{}
+	}
+	for i := range spans {
+		poll := &spans[i]
+		if !poll.Poll || poll.replyID == "" {
+			continue
+		}
+		for j := range spans[:i] {
+			switch earlier := &spans[j]; {
+			case earlier.replyID != poll.replyID:
+			case earlier.Stop == llm.StopPaused || earlier.Usage == nil:
+				earlier.countElsewhere()
+			case earlier.Usage.Input > 0:
+				poll.countElsewhere()
+			}
+		}
+	}
+	return &Trace{Spans: spans}
+}
+
+func (s *Span) countElsewhere() {
+	s.ToolCalls = nil
+	s.free()
+}
+
+func (s *Span) free() { s.Usage, s.CostUSD = &llm.Usage{}, new(0.0) }
+
+// Read returns the span of an exchange. What no codec can read gives an opaque span.
+func Read(exchange *cassette.Exchange, source Source, prices *price.Table) Span {
+	request, response := &exchange.Request, &exchange.Response
+	if response.Header[SourceHeader] == string(Scripted) {
+		source = Scripted
+	}
+	span := Span{
+		Kind: Opaque, Source: source, Host: exchange.Host,
+		Method: request.Method, Path: request.Path, Status: response.Status,
+	}
+	switch endpoint := Endpoint(request); endpoint.Kind {
+	case wire.Generate, wire.Poll:
+		span.readCall(endpoint, exchange)
+	case wire.Free:
+		span.Inert = true
+		span.free()
+	default:
+		span.Inert = endpoint.Kind == wire.Embed
+		span.Model, span.Usage = wire.Billed(endpoint, []byte(request.Body), []byte(response.Body))
+	}
+	switch {
+	case response.Status >= http.StatusBadRequest:
+		span.Inert = span.Kind == Opaque
+		span.free()
+	case source == Scripted && span.Usage != nil && *span.Usage == llm.Usage{}:
+		span.Usage = nil // SDKs need the field, so a script with no usage writes zeros.
+	case span.Usage != nil && span.CostUSD == nil:
+		span.Count(*span.Usage, prices)
+	}
+	return span
+}
+
+func (s *Span) readCall(endpoint wire.Endpoint, exchange *cassette.Exchange) {
+	s.Dialect, s.Model, s.Poll = string(endpoint.Dialect), endpoint.Model, endpoint.Kind == wire.Poll
+	if !s.Poll {
+		// A request that we cannot read does not hide what the model answered.
+		if request, err := wire.DecodeRequest(endpoint, []byte(exchange.Request.Body)); err == nil {
+			s.Model, s.Tools = request.Model, request.Tools
+			s.readHistory(slim(request.Messages))
+		}
+	}
+	s.asked, s.Kind = s.Model, Model
+	response := &exchange.Response
+	if response.Status == 0 {
+		return
+	}
+	reply, err := wire.DecodeResponse(endpoint, response.Status, response.ContentType(), []byte(response.Body))
+	if err != nil {
+		s.Error = err.Error()
+		if _, reported := errors.AsType[*llm.Error](err); !reported && !errors.Is(err, wire.ErrCut) {
+			s.Kind = Opaque
+		}
+	}
+	if reply != nil {
+		s.readMessage(reply.Message)
+		s.replyID, s.Stop, s.Usage, s.Alternatives = reply.ID, reply.Stop, reply.Usage, slim(reply.Alternatives)
+		if reply.Model != "" {
+			s.Model = reply.Model
+		}
+	}
+}
+
+func (s *Span) readHistory(messages []llm.Message) {
+	s.Messages = messages
+	for _, message := range messages {
+		if message.Role == llm.RoleAssistant {
+			s.ToolResults = nil
+		}
+		for _, part := range message.Parts {
+			if part.Result != nil {
+				s.ToolResults = append(s.ToolResults, *part.Result)
+			}
+		}
+	}
+}
+
+func (s *Span) readMessage(message llm.Message) {
+	s.Text, s.ToolCalls = message.Text(), message.ToolCalls()
+	var thoughts []string
+	for _, part := range message.Parts {
+		switch {
+		case part.Kind == llm.PartReasoning && part.Text != "":
+			thoughts = append(thoughts, part.Text)
+		case part.Kind == llm.PartProviderTool && part.Call != nil:
+			s.ProviderTools = append(s.ProviderTools, *part.Call)
+		}
+	}
+	s.Reasoning = strings.Join(thoughts, "\n\n")
+}
+
+// Count sets the span's usage, and its cost if the model has a price.
+func (s *Span) Count(usage llm.Usage, prices *price.Table) {
+	s.Usage = &usage
+	if cost, known := prices.CostOfReply(s.asked, s.Model, usage); known {
+		s.CostUSD = &cost
+	}
+}
+
+// OfMessages returns the trace of a conversation that a case gives as it stands.
+func OfMessages(messages []llm.Message) *Trace {
+	messages = slim(messages)
+	var spans []Span
+	for i, message := range messages {
+		if message.Role == llm.RoleAssistant {
+			span := Span{Kind: Model, Source: Given}
+			span.readHistory(messages[:i])
+			span.readMessage(message)
+			spans = append(spans, span)
+		}
+	}
+	return Of(spans)
+}
+
+// slim copies messages without the bulk that only a provider needs: media bytes and signatures.
+func slim(messages []llm.Message) []llm.Message {
+	messages = slices.Clone(messages)
+	for i := range messages {
+		messages[i].Parts = slices.Clone(messages[i].Parts)
+		for j := range messages[i].Parts {
+			part := &messages[i].Parts[j]
+			part.Signature = ""
+			if part.Kind != llm.PartOpaque {
+				part.Native = nil
+			}
+			if part.Media != nil {
+				part.Media = new(withoutData(*part.Media))
+			}
+			if part.Result != nil && len(part.Result.Media) > 0 {
+				result := *part.Result
+				result.Media = nil
+				for _, media := range part.Result.Media {
+					result.Media = append(result.Media, withoutData(media))
+				}
+				part.Result = &result
+			}
+		}
+	}
+	return messages
+}
+
+func withoutData(media llm.Media) llm.Media {
+	media.Data = nil
+	return media
+}
