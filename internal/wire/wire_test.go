@@ -223,3 +223,24 @@ func TestBilled(t *testing.T) {
 		}
 	}
 }
+
+func TestHistoryIsWrittenAgainAsItCame(t *testing.T) {
+	for d, history := range map[Dialect]string{
+		Chat: `{"role":"assistant","content":null,"function_call":{"name":"f","arguments":"{}"}},{"role":"function","name":"f","content":"ok"}`,
+		Responses: `{"type":"message","role":"assistant","status":"completed","id":"msg_1","content":[{"type":"output_text","text":"a","annotations":[],"logprobs":[]},{"type":"refusal","refusal":"b"}]},
+			{"type":"shell_call","call_id":"a","action":{}},{"type":"apply_patch_call","call_id":"b","operation":{}},
+			{"type":"tool_search_call","call_id":"c","execution":"client","arguments":{}},{"type":"custom_tool_call","call_id":"d","name":"sql","input":"x"},
+			{"type":"shell_call_output","call_id":"a","output":[{"stdout":"x"}]},{"type":"apply_patch_call_output","call_id":"b","status":"failed","output":"no"},
+			{"type":"tool_search_output","execution":"client","status":"completed","call_id":"c","tools":[]},{"type":"custom_tool_call_output","call_id":"d","output":"1"},
+			{"type":"mcp_approval_response","approve":true},{"role":"user","content":[{"type":"input_audio"}]},{"type":"item_reference","id":"i"}`,
+	} {
+		history = "[" + strings.ReplaceAll(history, "\n\t\t\t", "") + "]"
+		r, err := DecodeRequest(endpoint(d), fmt.Appendf(nil, `{"model":"m","messages":%s,"input":%[1]s}`, history))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, body, err := EncodeRequest(d, r.Request, false); !strings.Contains(string(body), history) {
+			t.Errorf("got  %s (%v)\nwant %s", body, err, history)
+		}
+	}
+}
