@@ -19,6 +19,7 @@ var errNoExpected = errors.New("expr reads `expected`, which has no value; give 
 type celInputs struct {
 	subject      *Subject
 	placeholders []string
+	constants    *constants // of a shape
 	// scrubbed takes secrets out of every value, for an evaluation whose parts will be shown.
 	scrubbed bool
 	trace    any
@@ -54,7 +55,7 @@ func (c *celInputs) ResolveName(name string) (any, bool) {
 	case boundValues, boundTexts:
 		value, err = c.bound(name == boundTexts)
 	default:
-		return nil, false
+		return c.constants.resolve(name)
 	}
 	if err != nil {
 		c.blind = err

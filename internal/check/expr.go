@@ -45,7 +45,10 @@ func parseExpr(p parser, n *source.Node) (rule, error) {
 	if n.Kind == source.Null || strings.TrimSpace(n.Raw) == "" {
 		return nil, errors.New("expr is empty; write an expression such as `size(output) < 200`")
 	}
-	key := exprKey{n.Raw, p.Literal, p.depth > 1}
+	return shareExpr(exprKey{n.Raw, p.Literal, p.depth > 1})
+}
+
+func exactExpr(key exprKey) (*expr, error) {
 	return exprs.get(key, func() (*expr, error) { return compileExpr(key) })
 }
 

@@ -64,3 +64,36 @@ func TestExprOverTrace(t *testing.T) {
 	})
 	runRows(t, &trace.Trace{}, []row{{exprOf(`trace.spans == []`), "", Passed, ""}})
 }
+
+func TestExprsThatDifferInConstantsShareAProgram(t *testing.T) {
+	a := mustParse(t, exprOf(`output == "a" && size(output) < 2 && vars.n > 1.5`), Options{})
+	b := mustParse(t, exprOf(`output == 'bb' && size(output) < 3 && vars.n > 2.5`), Options{})
+	if a.rule.(*shapedExpr).shape != b.rule.(*shapedExpr).shape {
+		t.Error("each has its own program")
+	}
+	if s := subject("a", nil); a.Run(t.Context(), s).Status != Passed || b.Run(t.Context(), s).Status != Failed {
+		t.Error("each must keep its own constants")
+	}
+}
+
+// Sharing a program must never make a case pass that the expression as written would not.
+func FuzzShapeAgreesWithExpr(f *testing.F) {
+	for _, code := range []string{
+		`vars.n > .5`, `vars.n < .6`, `vars.n > 1e-6`, `vars.n == 0x5`, `vars.n == 5u`, `vars.n == 005`, `vars.n == 5.`,
+		`vars.n > -4.5`, `size"a" == size(output)`, `vars."plan" != ""`, `output == """a""" // "b" 1`, `output == "\x61"`,
+		`output != r"\" && {{n}} == 5`, `output + "{{n}}" == 'a5'`, `{"a": 1}[output] == 1`, `vars.list[1] == 1.5`,
+	} {
+		f.Add(code)
+	}
+	f.Fuzz(func(t *testing.T, code string) {
+		key, s := exprKey{text: code}, subject("a", nil)
+		shared, err := shareExpr(key)
+		if err != nil || shared.run(t.Context(), s).Status != Passed {
+			return
+		}
+		exact, err := compileExpr(key)
+		if err != nil || exact.run(t.Context(), s).Status != Passed {
+			t.Errorf("%s passes only through its shape (%v)", code, err)
+		}
+	})
+}

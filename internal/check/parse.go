@@ -112,7 +112,7 @@ func located(pos source.Pos, err error) error {
 }
 
 // cache shares what is costly to compile among the checks that have the same text.
-// Only parsing uses it.
+// Reading it takes no lock.
 type cache[K comparable, V any] struct{ values sync.Map }
 
 func (c *cache[K, V]) get(key K, compile func() (V, error)) (V, error) {
