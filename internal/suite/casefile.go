@@ -11,6 +11,9 @@ import (
 	"github.com/offbook-dev/offbook/internal/table"
 )
 
+// mostFields is the same limit as a table has on its columns.
+const mostFields = 16384
+
 // caseFile reads the cases of one file, one at a time.
 type caseFile struct {
 	*loader
@@ -89,6 +92,10 @@ func (f *caseFile) readRecord(record *source.Node) {
 		f.faults.add(record.Only("a case"))
 		return
 	}
+	if len(record.Fields) > mostFields {
+		f.faults.add(record.Pos.Errorf("this case has more than %d fields; a case file is a list of cases, not a mapping of them", mostFields))
+		return
+	}
 	resolved := f.resolveShape(record.Fields)
 	if resolved == nil {
 		return
@@ -110,10 +117,10 @@ func (f *caseFile) resolveShape(fields []source.Field) []string {
 	var shape strings.Builder
 	for _, field := range fields {
 		shape.WriteString(field.Key)
-		shape.WriteByte(0)
+		shape.WriteByte(0xff) // in no UTF-8 text
 	}
 	resolved, seen := f.shapes[shape.String()]
-	if !seen || resolved != nil && len(resolved) != len(fields) {
+	if !seen {
 		var err error
 		resolved, err = f.columns.resolve(fields)
 		f.faults.add(err)

@@ -73,7 +73,7 @@ var misshapen = []badSuite{
 	{withCase("- input: a\n  vars:\n    b: c\n    checks: [{equals: d}]"), 8, "indented under vars"},
 	{withCase("- input: a\n  checks:\n    contains: b"), 7, `dash before "contains"`},
 	{withCase("- input: a\n  checks:"), 6, "checks is empty"},
-	{withCase("- input: a\n  checks:\n  - contians: b"), 7, `did you mean "contains"?`},
+	{withCase("- input: a\n  checks:\n  - contaims: b"), 7, `did you mean "contains"?`},
 	{withCase("- input: a\n  checks:\n  - contains:"), 7, "quotes"},
 	{withCase("- output:"), 5, "quotes"},
 	{withCase("- expect: Paris"), 5, "`expected`"},

@@ -28,8 +28,8 @@ func TestFilter(t *testing.T) {
 		filter      Filter
 		line, words string
 	}{
-		{Filter{Tags: []string{"billing", "suport"}}, ":6", `did you mean "support"?`},
-		{Filter{Run: run("^upgarde$")}, ":7", `did you mean "upgrade"?`},
+		{Filter{Tags: []string{"billing", "supprot"}}, ":6", `did you mean "support"?`},
+		{Filter{Run: run("^upgrabe$")}, ":7", `did you mean "upgrade"?`},
 		{Filter{Run: run("outage (1)")}, ":6", `--run 'outage \(1\)'`},
 		{Filter{Split: "test"}, ":5", "choose from dev"},
 		{Filter{Run: run("refund"), Tags: []string{"support"}}, ":5", "--run 'refund' --tag support"},

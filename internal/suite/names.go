@@ -89,11 +89,12 @@ func slug(text string) string {
 		next := []rune(strings.ToLower(word))
 		if letters == nil {
 			letters = next[:min(len(next), longest)]
-		} else if len(letters)+1+len(next) <= longest {
-			letters = append(append(letters, '-'), next...)
-		} else {
+			continue
+		}
+		if len(letters)+1+len(next) > longest {
 			break
 		}
+		letters = append(append(letters, '-'), next...)
 	}
 	if letters == nil {
 		return "case"

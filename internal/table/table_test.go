@@ -15,8 +15,8 @@ import (
 func known(name string) bool { return name == "input" || name == "expected" }
 
 // read returns the header and then the rows.
-func read(file, text string) ([][]string, error) {
-	table, err := Parse(file, []byte(text), known)
+func read(text string) ([][]string, error) {
+	table, err := Parse("f.csv", []byte(text), known)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func TestOrdinaryFilesReadAsTheCleanOne(t *testing.T) {
 		"comments":          "# Saved 1 May, 2026\n# From; the sheet\n" + clean,
 		"two files joined":  "input,expected\n\"a, b\",\"c\nd\"\n\ufeffinput,expected\ne;f,\n",
 	} {
-		if got, err := read("f.csv", text); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := read(text); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %q, %v", name, got, err)
 		}
 	}
@@ -72,7 +72,7 @@ func TestCells(t *testing.T) {
 		`[x] done`:                       `[x] done`,
 		` spaces `:                       ` spaces `,
 	} {
-		got, err := read("f.csv", "id,input,expected\n1,"+written+",[2,3]\n")
+		got, err := read("id,input,expected\n1," + written + ",[2,3]\n")
 		if err != nil || !reflect.DeepEqual(got[1], []string{"1", want, "[2,3]"}) {
 			t.Errorf("%s: got %q, %v", written, got, err)
 		}
@@ -87,7 +87,7 @@ func TestHeadersWithNoKnownName(t *testing.T) {
 		"q\nx\ny":            `[["q"] ["x"] ["y"]]`,
 		"Title\n\ninput\nx;": `[["input"] ["x;"]]`,
 	} {
-		if got, err := read("f.csv", text); err != nil || fmt.Sprintf("%q", got) != want {
+		if got, err := read(text); err != nil || fmt.Sprintf("%q", got) != want {
 			t.Errorf("%q: got %q, %v", text, got, err)
 		}
 	}
@@ -113,7 +113,7 @@ func TestFaultsAndAmbiguities(t *testing.T) {
 		{"```csv\ninput\na\n```", 1, "code fence"},
 		{"input,expected\n" + strings.Repeat("[,", 20_000), 2, "more than 16384 cells"},
 	} {
-		_, err := read("f.csv", c.text)
+		_, err := read(c.text)
 		if fault, ok := errors.AsType[*source.Error](err); !ok || fault.Pos.Line != c.line || !strings.Contains(fault.Message, c.words) {
 			t.Errorf("%.40q: want %q on line %d, got: %v", c.text, c.words, c.line, err)
 		}
@@ -124,7 +124,7 @@ func FuzzAnyText(f *testing.F) {
 	f.Add("sep=;\nTitle\n\ninput;expected\n{\"a\";1};\"b\"\"\r\"\n")
 	f.Add("a,b\n\"[1]\"\",[\"\\")
 	f.Fuzz(func(t *testing.T, text string) {
-		rows, err := read("f.csv", text)
+		rows, err := read(text)
 		if _, placed := errors.AsType[*source.Error](err); err != nil && !placed {
 			t.Fatal(err)
 		}
@@ -154,7 +154,7 @@ func FuzzWellFormed(f *testing.F) {
 		if err := writer.WriteAll(want); err != nil {
 			t.Fatal(err)
 		}
-		got, err := read("f.csv", text.String())
+		got, err := read(text.String())
 		if !reflect.DeepEqual(got, want) && (err == nil || !strings.Contains(err.Error(), "one cell or several")) {
 			t.Errorf("%q: got %q, %v", text.String(), got, err)
 		}
