@@ -1,0 +1,2 @@
+- say: Assam
+- say: Battenberg

@@ -1,0 +1,5 @@
+- call:
+    - {tool: get_price, args: {item: tea}}
+    - {tool: get_price, args: {item: crème brûlée}}
+- call: {tool: place_order, args: {items: [tea, crème brûlée, tea], table: 7}}
+- say: "Two teas ☕ and a \"crème brûlée\" for table 7.\n\nThat is £9.75 <with VAT & service>."
