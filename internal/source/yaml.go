@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -64,7 +65,7 @@ func parseYAML(file string, text []byte, allowance int) (*Node, error) {
 		return nil, err
 	}
 	root := &Node{Pos: Pos{file, 1}}
-	converter := converter{file: file, allowance: allowance}
+	converter := converter{file: file, allowance: allowance, loneMarks: loneMarks(text)}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for {
 		var document yaml.Node
@@ -109,6 +110,7 @@ type converter struct {
 	written, repeated int
 	allowance         int
 	deepest           int
+	loneMarks         map[[2]int]bool
 }
 
 type anchor struct {
@@ -158,6 +160,8 @@ func (c *converter) value(n *yaml.Node, depth int) (node *Node, err error) {
 		return nil, tooDeep(node.Pos)
 	case n.Style&yaml.TaggedStyle != 0 && !slices.Contains(coreTags, n.Tag):
 		return nil, node.Pos.Errorf("YAML reads %s as a tag; put text that starts with ! in quotes", n.Tag)
+	case c.loneMarks[[2]int{n.Line, n.Column}]:
+		return nil, node.Pos.Errorf("YAML drops a lone !, which would reverse an expression; put text that starts with ! in quotes")
 	case n.Kind == yaml.MappingNode:
 		node.Kind = Map
 		node.Fields, err = c.fields(n.Content, depth+1)
@@ -171,6 +175,28 @@ func (c *converter) value(n *yaml.Node, depth int) (node *Node, err error) {
 		err = c.lostToComment(n, n.LineComment)
 	}
 	return node, err
+}
+
+// loneMarks finds, by line and column, each ! that stands alone. Where a value
+// starts with one, the library drops it and leaves no other trace.
+func loneMarks(text []byte) map[[2]int]bool {
+	var marks map[[2]int]bool
+	number := 0
+	for line := range bytes.Lines(text) {
+		number++
+		for at := bytes.IndexByte(line, '!'); at >= 0 && at < len(line); at++ {
+			if line[at] != '!' || at+1 < len(line) && line[at+1] > ' ' {
+				continue
+			}
+			if before := bytes.TrimRight(line[:at], " \t"); len(before) == 0 || bytes.IndexByte([]byte(":-,[{"), before[len(before)-1]) >= 0 {
+				if marks == nil {
+					marks = map[[2]int]bool{}
+				}
+				marks[[2]int{number, utf8.RuneCount(line[:at]) + 1}] = true
+			}
+		}
+	}
+	return marks
 }
 
 var coreTags = []string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!seq", "!!map", "!!merge"}

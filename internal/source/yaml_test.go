@@ -52,6 +52,8 @@ func TestYAMLFaults(t *testing.T) {
 		{head + "    input: Where is order #12?\n", 5, `as in "Where is order #12?"`},
 		{head + "    input: Note: this\n", 5, `holds ": " in quotes`},
 		{head + "    input: !important news", 5, "starts with ! in quotes"},
+		{head + "    expr: ! output.contains('a')", 5, "drops a lone !"},
+		{head + "    checks: [{é: 1}, {expr: ! x}]", 5, "drops a lone !"},
 		{head + "    input: *bold*", 5, "in quotes"},
 		{head + "    input: @me", 5, "in quotes"},
 		{head + "    input: \"a\" or b\n    b: 1", 5, "in quotes"},

@@ -29,7 +29,7 @@ func streamYAML(file string, text []byte, key string, batch int, each func(*Node
 		return streamValidJSON(file, text, key, each)
 	}
 	given := 0
-	if parts, ok := splitList(text, key, batch); ok {
+	if parts, ok := splitList(text, key, batch); ok && loneMarks(text) == nil {
 		if root, ok := parts.parse(file, key, func(item *Node) { given++; each(item) }); ok {
 			return root, nil
 		}
