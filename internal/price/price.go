@@ -53,12 +53,6 @@ func (t *Table) Cost(model string, usage llm.Usage) (usd float64, known bool) {
 	return 0, false
 }
 
-// Overrides reports whether the suite gives the model a price of its own.
-func (t *Table) Overrides(model string) bool {
-	_, ok := t.own(model)
-	return ok
-}
-
 func (t *Table) own(model string) (Rate, bool) {
 	if t != nil && len(t.extra) > 0 {
 		for _, name := range spellings(model) {

@@ -66,8 +66,17 @@ func TestCost(t *testing.T) {
 			t.Errorf("%q with %+v costs %v (known: %v), want %v millionths", test.model, test.usage, usd, known, test.micro)
 		}
 	}
-	if !own.Overrides("gpt-4o-2024-08-06") || own.Overrides("gpt-4o-mini") || (*Table)(nil).Overrides("gpt-4o") {
-		t.Error("Overrides must be true for the suite's own prices alone")
+}
+
+func TestWhichNamePricesAReply(t *testing.T) {
+	table, usage := New(map[string]Rate{"deployment": {Input: 7}}), llm.Usage{Input: 1e5}
+	listed, _ := table.Cost("gpt-4o", usage)
+	for names, want := range map[[2]string]float64{
+		{"deployment", "gpt-4o"}: 0.7, {"alias", "gpt-4o"}: listed, {"gpt-4o", "gpt-4o-next"}: listed, {"gpt-4o", "local"}: unknown,
+	} {
+		if usd, known := table.CostOfReply(names[0], names[1], usage); known != (want != unknown) || known && usd != want {
+			t.Errorf("%v costs %v (known: %v), want %v", names, usd, known, want)
+		}
 	}
 }
 

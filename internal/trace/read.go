@@ -81,12 +81,13 @@ func Read(exchange *cassette.Exchange, source Source, prices *price.Table) Span 
 	switch endpoint := Endpoint(request); endpoint.Kind {
 	case wire.Generate, wire.Poll:
 		span.readCall(endpoint, exchange)
-	case wire.Free:
-		span.Inert = true
-		span.free()
 	default:
-		span.Inert = endpoint.Kind == wire.Embed
 		span.Model, span.Usage = wire.Billed(endpoint, []byte(request.Body), []byte(response.Body))
+		// One host's free endpoint runs a model at another, as /conversations does at Mistral.
+		free := endpoint.Kind == wire.Free && (span.Usage == nil || span.Usage.Output == 0 || request.Method != http.MethodPost)
+		if span.Inert = free || endpoint.Kind == wire.Embed; free {
+			span.free()
+		}
 	}
 	switch {
 	case response.Status >= http.StatusBadRequest:
@@ -127,6 +128,9 @@ func (s *Span) readCall(endpoint wire.Endpoint, exchange *cassette.Exchange) {
 		if reply.Model != "" {
 			s.Model = reply.Model
 		}
+	}
+	if errors.Is(err, wire.ErrCut) {
+		s.Usage = nil // What had arrived is only a part of it.
 	}
 }
 
