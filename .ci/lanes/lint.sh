@@ -20,7 +20,7 @@ for system in linux darwin windows; do
   check env CGO_ENABLED=0 GOOS=$system go build -o "$scratch/offbook" ./cmd/offbook
 done
 for system in darwin windows; do
-  check env CGO_ENABLED=0 GOOS=$system go vet ./cmd/... ./internal/... ./kit/...
+  check env CGO_ENABLED=0 GOOS=$system go vet ./...
 done
 
 check ruff check --no-cache
