@@ -34,8 +34,8 @@ type worker struct {
 	retired chan struct{}
 }
 
-// reported is an error that the agent gave by the protocol, so its process is still sound.
-type reported struct{ error }
+// errReported marks an error that the agent gave by the protocol, so its process is still sound.
+var errReported = errors.New("reported an error")
 
 func (p *pooled) Ask(ctx context.Context, q Question) (Answer, error) {
 	// What a process printed, or its exit, after its last answer is no answer to this case.
@@ -50,7 +50,7 @@ func (p *pooled) Ask(ctx context.Context, q Question) (Answer, error) {
 	w := p.worker
 	w.line.Connect(q.Session)
 	output, err := w.ask(ctx, q)
-	if _, sound := errors.AsType[reported](err); err != nil && !sound {
+	if err != nil && !errors.Is(err, errReported) {
 		p.retire((*process.Process).Stop)
 	}
 	answer := Answer{Output: output, Stderr: w.stderr.Take()}
@@ -172,7 +172,7 @@ func parseReply(line string, q Question) (string, error) {
 		case name.Exists() && name.String() != q.Case.Name:
 			return "", fmt.Errorf("answered for another case, %s", name.Raw)
 		case failure.Type != gjson.Null && failure.Type != gjson.False && (failure.Raw != `""` || !output.Exists()):
-			return "", reported{fmt.Errorf("reported an error: %s", textOf(failure))}
+			return "", fmt.Errorf("%w: %s", errReported, textOf(failure))
 		case output.Exists():
 			return textOf(output), nil
 		}

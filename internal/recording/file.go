@@ -111,12 +111,12 @@ func (f *File) UnusedNote(unused []cassette.Exchange) string {
 	if len(unused) == 0 {
 		return ""
 	}
-	note := fmt.Sprintf("%s unused in %s; recording again drops such recordings", term.Count(len(unused), "recording"), f.Path)
+	lines := []string{fmt.Sprintf("%s unused in %s, which recording again would drop:", term.Count(len(unused), "recording"), f.Path)}
 	for _, exchange := range unused[:min(len(unused), mostListed)] {
-		note += "\n  " + exchange.Request.Method + " " + exchange.Request.Path
+		lines = append(lines, exchange.Request.Method+" "+exchange.Request.Path)
 	}
 	if len(unused) > mostListed {
-		note += "\n  …"
+		lines = append(lines, "…")
 	}
-	return note
+	return strings.Join(lines, "\n  ")
 }

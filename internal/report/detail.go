@@ -60,13 +60,14 @@ func (t *Terminal) printNotes(notes []string) {
 
 func (t *Terminal) printConversation(result *run.Case) {
 	var seen trace.Trace
-	if json.Unmarshal(result.Trace, &seen) != nil || len(seen.Spans) == 0 {
+	switch {
+	case json.Unmarshal(result.Trace, &seen) != nil || len(seen.Spans) == 0:
 		if result.Input != "" && len(result.Trace) > 0 {
 			t.section("input", quote(term.Clip(result.Input, longestMessage)))
 		}
-	} else if t.Verbose {
+	case t.Verbose:
 		t.section("conversation", seen.Show(0))
-	} else {
+	default:
 		t.section("conversation", withoutMiddle(seen.Show(longestMessage)))
 	}
 	if result.Output != "" && (len(seen.Spans) == 0 || result.Output != seen.Spans[len(seen.Spans)-1].Text) {
