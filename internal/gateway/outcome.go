@@ -38,7 +38,7 @@ func (s *Session) Close(patience time.Duration) Outcome {
 
 	s.dropRetried()
 	s.order()
-	outcome := Outcome{Unused: s.player.unused(), UnusedSteps: len(s.options.Script) - s.nextStep}
+	outcome := Outcome{Unused: s.player.Unused(), UnusedSteps: len(s.options.Script) - s.nextStep}
 	spans := make([]trace.Span, len(s.calls))
 	for i, c := range s.calls {
 		spans[i] = c.span

@@ -8,6 +8,7 @@ import (
 
 	"github.com/offbook-dev/offbook/internal/cassette"
 	"github.com/offbook-dev/offbook/internal/suite"
+	"github.com/offbook-dev/offbook/internal/term"
 	"github.com/offbook-dev/offbook/internal/trace"
 	"github.com/offbook-dev/offbook/internal/wire"
 	"github.com/offbook-dev/offbook/kit/llm"
@@ -64,7 +65,7 @@ func (s *Session) outOfScript(endpoint wire.Endpoint, c *call) error {
 	// Redacted first, because a shortened key could not be.
 	redacted := s.options.Redactor.Request(c.exchange.Request)
 	if request, err := wire.DecodeRequest(endpoint, []byte(redacted.Body)); err == nil {
-		fmt.Fprintf(&text, "\nthe request to %s ends with:\n%s", redacted.Path, indent(trace.Latest(request.Messages)))
+		fmt.Fprintf(&text, "\nthe request to %s ends with:\n%s", redacted.Path, term.Indent("  ", trace.Latest(request.Messages)))
 	}
 	if len(steps) > 0 {
 		fmt.Fprintf(&text, "\nadd a step after %s", steps[len(steps)-1].Pos)

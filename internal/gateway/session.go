@@ -13,6 +13,7 @@ import (
 	"github.com/offbook-dev/offbook/internal/match"
 	"github.com/offbook-dev/offbook/internal/price"
 	"github.com/offbook-dev/offbook/internal/redact"
+	"github.com/offbook-dev/offbook/internal/replay"
 	"github.com/offbook-dev/offbook/internal/suite"
 	"github.com/offbook-dev/offbook/internal/trace"
 	"github.com/offbook-dev/offbook/internal/wire"
@@ -67,7 +68,7 @@ type Session struct {
 	closed   bool
 	calls    []*call
 	ticks    int
-	player   player
+	player   *replay.Player
 	nextStep int
 }
 
@@ -89,7 +90,7 @@ type call struct {
 func (c *Config) NewSession(ctx context.Context, options Options) *Session {
 	s := &Session{config: c, options: options}
 	s.ctx, s.cancel = context.WithCancelCause(ctx)
-	s.player = player{rules: c.Match, redactor: options.Redactor, recorded: options.Recorded}
+	s.player = replay.NewPlayer(options.Recorded, c.Match, options.Redactor)
 	return s
 }
 

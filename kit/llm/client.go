@@ -1,0 +1,9 @@
+package llm
+
+import "context"
+
+// Client calls a model. It is safe for concurrent use.
+type Client interface {
+	// Generate returns the whole reply. If request.Stream is set, it first passes on the pieces as they arrive.
+	Generate(ctx context.Context, request Request) (*Response, error)
+}
