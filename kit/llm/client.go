@@ -4,6 +4,6 @@ import "context"
 
 // Client calls a model. It is safe for concurrent use.
 type Client interface {
-	// Generate returns the whole reply. If request.Stream is set, it first passes on the pieces as they arrive.
+	// Generate returns the whole reply. If request.OnDelta is set, it first passes on the pieces as they arrive.
 	Generate(ctx context.Context, request Request) (*Response, error)
 }

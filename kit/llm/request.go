@@ -11,8 +11,8 @@ type Request struct {
 	Output      *Output    `json:"output,omitempty"`
 	MaxTokens   int        `json:"max_tokens,omitempty"`
 	Temperature *float64   `json:"temperature,omitempty"`
-	// Stream, if set, is given each new piece of text or reasoning, in order, before Generate returns.
-	Stream func(Part) `json:"-"`
+	// OnDelta, if set, asks for a stream, and is given each new piece of text or reasoning, in order, before Generate returns.
+	OnDelta func(Part) `json:"-"`
 }
 
 // Tool describes a tool that the model may ask the agent to run.
