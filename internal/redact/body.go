@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -36,7 +37,7 @@ func (r *Redactor) Request(request cassette.Request) cassette.Request {
 // Body redacts JSON, a stream of events or plain text. JSON stays valid, and all else in it stays as it is.
 func (r *Redactor) Body(body string) string {
 	switch {
-	case cassette.IsEventStream(body):
+	case cassette.IsEventStream(body), isJSONLines(body):
 		return r.stream(body)
 	case len(r.patterns) == 0 && !r.mayHoldSecret(body):
 		return body
@@ -95,31 +96,65 @@ func (r *Redactor) scalar(scalar jsontext.Scalar) string {
 func (r *Redactor) stream(body string) string {
 	var documents []span
 	at := 0
-	for line := range strings.Lines(body) {
-		if data, ok := strings.CutPrefix(line, "data:"); ok && jsontext.IsDocument(data) {
-			documents = append(documents, span{at + len("data:"), at + len(line)})
+	for line := range lines(body) {
+		if field, value := splitField(line); jsontext.IsDocument(value) {
+			documents = append(documents, span{at + len(field), at + len(line)})
 		}
 		at += len(line)
 	}
 	var out strings.Builder
-	for line := range strings.Lines(r.acrossPieces(body, documents)) {
-		name, value, _ := strings.Cut(line, ":")
-		switch {
-		case name == "data" && jsontext.IsDocument(value):
-			out.WriteString("data:" + r.document(value))
-		case name == "data" && strings.TrimSpace(value) != "[DONE]":
-			out.WriteString("data:" + r.Text(value))
+	for line := range lines(r.acrossPieces(body, documents)) {
+		field, value := splitField(line)
+		out.WriteString(field)
+		switch text := strings.TrimRight(value, "\r\n"); {
+		case jsontext.IsDocument(value):
+			out.WriteString(r.document(value))
+		case strings.HasSuffix(field, "event:"), strings.TrimSpace(text) == "[DONE]":
+			out.WriteString(r.Secrets(value))
 		default:
-			out.WriteString(r.Secrets(line))
+			out.WriteString(r.Text(text) + value[len(text):])
 		}
 	}
 	return out.String()
+}
+
+// lines yields each line with its end, which in a stream may be a lone CR.
+func lines(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for rest := text; rest != ""; {
+			size := len(rest)
+			if end := strings.IndexAny(rest, "\r\n"); end >= 0 {
+				size = end + 1
+			}
+			if !yield(rest[:size]) {
+				return
+			}
+			rest = rest[size:]
+		}
+	}
+}
+
+// splitField takes the framing of a server-sent event off a line, if it has any.
+func splitField(line string) (field, value string) {
+	for _, name := range [...]string{"data:", "event:", "id:", "retry:", ":"} {
+		if value, ok := strings.CutPrefix(strings.TrimPrefix(line, "\uFEFF"), name); ok {
+			return line[:len(line)-len(value)], value
+		}
+	}
+	return "", line
+}
+
+// isJSONLines tells a stream with a document on each line, such as Ollama's.
+func isJSONLines(body string) bool {
+	first, rest, _ := strings.Cut(body, "\n")
+	return strings.HasPrefix(rest, "{") && jsontext.IsDocument(first)
 }
 
 // deltaKeys hold the text that providers stream in pieces.
 var deltaKeys = []string{
 	`"content"`, `"text"`, `"delta"`, `"arguments"`, `"partial_json"`, `"thinking"`, `"reasoning"`,
 	`"reasoning_content"`, `"refusal"`, `"summary"`, `"transcript"`, `"token"`, `"stringValue"`,
+	`"response"`,
 }
 
 // acrossPieces joins the strings under each delta key, and cuts what it finds from the pieces that hold it.

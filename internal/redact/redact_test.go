@@ -3,6 +3,7 @@ package redact
 import (
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"regexp"
 	"strings"
@@ -134,6 +135,31 @@ func FuzzBody(f *testing.F) {
 		body := before + key + after
 		got := knowing(`\d{3}-\d{4}`).Body(body)
 		if strings.Contains(got, key) && !strings.HasSuffix(before, `\`) || jsontext.IsDocument(body) && !json.Valid([]byte(got)) {
+			t.Fatalf("%q became %q", body, got)
+		}
+	})
+}
+
+func TestEveryFramingOfAStream(t *testing.T) {
+	head, tail := `{"text":"`+key[:9]+`"}`, `{"text":"`+key[9:]+` 555-0199"}`
+	for _, frame := range []string{
+		"%s\n%s\n", "%s\r\n%s", "data: %s\r\rdata: %s\r\r", "\uFEFFdata: %s\n\ndata: %s\n\n", ": hi\n\ndata:%s\r\n\r\ndata:%s\r\n\r\ndata",
+	} {
+		want := fmt.Sprintf(frame, `{"text":"[REDACTED]"}`, `{"text":" [REDACTED]"}`)
+		if got := knowing(`\d{3}-\d{4}`).Body(fmt.Sprintf(frame, head, tail)); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	if got := knowing(`\d{3}-\d{4}`).Body("id: 555-0199\nphone 555-0199\n"); got != "id: [REDACTED]\nphone [REDACTED]\n" {
+		t.Errorf("text that only looks like a stream gave %q", got)
+	}
+}
+
+func TestAStreamWithNothingToHideKeepsItsBytes(t *testing.T) {
+	parts := []string{"data", "data:", "event:", ":", " ", "\r", "\n", "\uFEFF", `{"text": "\ud83d"}`, "[DONE]", "\xff"}
+	rapid.Check(t, func(t *rapid.T) {
+		body := "data:" + strings.Join(rapid.SliceOf(rapid.SampledFrom(parts)).Draw(t, "parts"), "")
+		if got := knowing("absent").Body(body); got != body {
 			t.Fatalf("%q became %q", body, got)
 		}
 	})
