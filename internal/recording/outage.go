@@ -14,51 +14,75 @@ import (
 )
 
 // outage returns an error if a new recording would put a provider's failure in the place of good replies.
+// It may keep as many of each kind as the old one has, which a test may have provoked.
 func outage(rules match.Rules, old, recording []cassette.Exchange) error {
-	if failure := lastingFailure(rules, recording); failure != nil && len(old) > 0 && lastingFailure(rules, old) == nil {
-		return fmt.Errorf("%s %s failed at %s (%s); to record that failure on purpose, delete the cassette first",
-			failure.Request.Method, failure.Request.Path, failure.Host, outageOf(failure))
+	failures := lastingFailures(rules, recording)
+	if len(old) == 0 || len(failures) == 0 {
+		return nil
+	}
+	allowed := map[string]int{}
+	for _, failure := range lastingFailures(rules, old) {
+		allowed[outageOf(failure)]++
+	}
+	for _, failure := range failures {
+		kind := outageOf(failure)
+		if allowed[kind]--; allowed[kind] < 0 {
+			return fmt.Errorf("%s %s failed at %s (%s); to record that failure on purpose, delete the cassette first",
+				failure.Request.Method, failure.Request.Path, failure.Host, kind)
+		}
 	}
 	return nil
 }
 
-// lastingFailure finds a failure of the key, the quota or the service that no retry got past.
-func lastingFailure(rules match.Rules, exchanges []cassette.Exchange) *cassette.Exchange {
+// lastingFailures finds the requests whose last try failed, each once however many repeats made it.
+func lastingFailures(rules match.Rules, exchanges []cassette.Exchange) (failures []*cassette.Exchange) {
 	type attempt struct {
 		repeat int
 		key    match.Key
 	}
-	var failure *cassette.Exchange
-	retried := map[attempt]bool{}
+	retried, failed := map[attempt]bool{}, map[match.Key]bool{}
 	for i := range slices.Backward(exchanges) {
 		exchange := &exchanges[i]
 		this := attempt{exchange.Repeat, rules.Key(&exchange.Request)}
-		if !retried[this] && outageOf(exchange) != "" {
-			failure = exchange
+		if !retried[this] && !failed[this.key] && outageOf(exchange) != "" {
+			failures, failed[this.key] = append(failures, exchange), true
 		}
 		retried[this] = true
 	}
-	return failure
+	slices.Reverse(failures)
+	return failures
 }
 
-// outageOf describes a failure that says nothing about the request, or returns "".
+// outageOf describes a failure of the key, the quota, the address or the service, or returns "".
 func outageOf(exchange *cassette.Exchange) string {
 	response := &exchange.Response
-	status := response.Status
-	if endpoint := trace.Endpoint(&exchange.Request); status == http.StatusOK && endpoint.Kind == wire.Generate {
-		_, err := wire.DecodeResponse(endpoint, status, response.ContentType(), []byte(response.Body))
-		if errors.Is(err, wire.ErrCut) {
-			return "the stream stopped before its end"
-		}
-		if reported, ok := errors.AsType[*llm.Error](err); ok {
-			status = reported.Status
-		}
+	if endpoint := trace.Endpoint(&exchange.Request); endpoint.Kind == wire.Generate {
+		return noReply(endpoint, response)
 	}
 	passing := []int{
 		http.StatusUnauthorized, http.StatusPaymentRequired, http.StatusForbidden, http.StatusRequestTimeout, http.StatusTooManyRequests,
 	}
-	if status >= http.StatusInternalServerError || slices.Contains(passing, status) {
-		return fmt.Sprintf("status %d", status)
+	if response.Status >= http.StatusInternalServerError || slices.Contains(passing, response.Status) {
+		return fmt.Sprintf("status %d", response.Status)
 	}
 	return ""
+}
+
+// noReply counts every status, since Gemini answers a bad key, and Anthropic an empty account, with a 400.
+func noReply(endpoint wire.Endpoint, response *cassette.Response) string {
+	if response.Status >= http.StatusMultipleChoices {
+		return fmt.Sprintf("status %d", response.Status)
+	}
+	_, err := wire.DecodeResponse(endpoint, response.Status, response.ContentType(), []byte(response.Body))
+	_, reported := errors.AsType[*llm.Error](err)
+	switch {
+	case err == nil:
+		return ""
+	case errors.Is(err, wire.ErrCut):
+		return "the stream stopped before its end"
+	case reported:
+		return "the reply is an error"
+	default:
+		return "the reply is not a model's"
+	}
 }
