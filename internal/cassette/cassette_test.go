@@ -143,3 +143,11 @@ func TestFileNamesAreDistinctAndPortable(t *testing.T) {
 		}
 	})
 }
+
+func TestOnlyACutFileIsCalledTruncated(t *testing.T) {
+	for text, want := range map[string]string{`{"version": 1,}`: "not JSON", `{"version": 1}}`: "not JSON", `{"version": tr`: "truncated"} {
+		if _, fault := diagnose(text); !strings.Contains(fault, want) {
+			t.Errorf("%s: got %q, want %q", text, fault, want)
+		}
+	}
+}

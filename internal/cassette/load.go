@@ -97,7 +97,8 @@ func diagnose(text string) (offset int, fault string) {
 	switch {
 	case !ok:
 		return 0, "the cassette is not UTF-8"
-	case int(syntax.Offset) >= len(strings.TrimSpace(text)):
+	case errors.Is(json.NewDecoder(strings.NewReader(text)).Decode(new(json.RawMessage)), io.ErrUnexpectedEOF),
+		strings.HasSuffix(syntax.Error(), `'\n' in string literal`) && int(syntax.Offset) >= len(text):
 		return len(text) - 1, "the cassette is truncated"
 	default:
 		return int(syntax.Offset), "the cassette is not JSON: " + syntax.Error()
