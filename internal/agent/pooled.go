@@ -2,12 +2,14 @@ package agent
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
+	"sync/atomic"
 
 	"github.com/tidwall/gjson"
 
@@ -28,10 +30,14 @@ type worker struct {
 	process *process.Process
 	line    *gateway.Line
 	stderr  process.Tail
+	// environ holds keys that every case of this process must hide.
+	environ []string
 	// replies is closed at the end of stdout.
 	replies chan string
 	floods  chan error
 	retired chan struct{}
+	// surplus is set once stdout has held more than the line that was waited for.
+	surplus atomic.Bool
 }
 
 // errReported marks an error that the agent gave by the protocol, so its process is still sound.
@@ -48,6 +54,7 @@ func (p *pooled) Ask(ctx context.Context, q Question) (Answer, error) {
 		}
 	}
 	w := p.worker
+	q.Redactor.LearnEnviron(w.environ)
 	w.line.Connect(q.Session)
 	output, err := w.ask(ctx, q)
 	if err != nil && !errors.Is(err, errReported) {
@@ -83,6 +90,7 @@ func (p *pooled) start(ctx context.Context, q Question) error {
 		w.line.Close()
 		return err
 	}
+	w.environ = spec.Env
 	w.process, err = process.Start(spec, w.readReplies, func(r io.Reader) {
 		if err := w.stderr.Fill(r); err != nil {
 			w.floods <- err
@@ -104,6 +112,13 @@ func (w *worker) readReplies(stdout io.Reader) {
 	defer close(w.replies)
 	lines := bufio.NewScanner(stdout)
 	lines.Buffer(nil, process.MaxStdout)
+	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		size, line, err := bufio.ScanLines(data, atEOF)
+		if len(bytes.TrimSpace(line)) > 0 && len(bytes.TrimSpace(data[size:])) > 0 {
+			w.surplus.Store(true)
+		}
+		return size, line, err
+	})
 	for lines.Scan() {
 		if line := strings.TrimSpace(strings.TrimPrefix(lines.Text(), "\uFEFF")); line != "" {
 			select {
@@ -121,10 +136,9 @@ func (w *worker) readReplies(stdout io.Reader) {
 func (w *worker) idle() bool {
 	select {
 	case <-w.replies:
-	case <-w.floods:
 	case <-w.process.Exited():
 	default:
-		return true
+		return len(w.floods) == 0 && !w.surplus.Load()
 	}
 	return false
 }

@@ -22,11 +22,13 @@ type Tail struct {
 	mu    sync.Mutex
 	kept  []byte
 	total int
+	// catchUp, if set, reads what is still in the pipe.
+	catchUp func()
 }
 
 // Fill reads r to its end. It fails only if too much arrives between two calls of Take.
 func (t *Tail) Fill(r io.Reader) error {
-	if _, err := io.Copy(t, r); errors.Is(err, errStderrFlood) {
+	if err := t.copyFrom(r); errors.Is(err, errStderrFlood) {
 		return err
 	}
 	return nil
@@ -45,8 +47,14 @@ func (t *Tail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// Take returns what has arrived since the last call.
+// Take returns what the program has written since the last call.
 func (t *Tail) Take() string {
+	t.mu.Lock()
+	catchUp := t.catchUp
+	t.mu.Unlock()
+	if catchUp != nil {
+		catchUp()
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	kept, cut := t.kept, t.total > tailSize

@@ -41,6 +41,9 @@ func serveLines() {
 			reply = lines.Text()
 		case "served":
 			reply = served
+		case "twice":
+			fmt.Print("{\"output\": \"first\"}\n{\"output\": ")
+			continue
 		case "error":
 			fmt.Println(`{"error": "no such customer"}`)
 			continue
