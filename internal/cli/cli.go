@@ -97,7 +97,10 @@ func untilSignal() (context.Context, context.CancelCauseFunc) {
 	return ctx, cancel
 }
 
+// notifyStop also outlives a closed pipe, as after `2>&1 | head`, which would otherwise
+// end Offbook at its next message, with the recording unsaved and agents still running.
 func notifyStop(signals chan<- os.Signal) {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	for _, stop := range stopSignals {
 		// nohup ignores SIGHUP on purpose.
 		if stop != syscall.SIGHUP || !signal.Ignored(stop) {

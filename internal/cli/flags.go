@@ -71,6 +71,12 @@ func (f *gatewayFlags) words(mode gateway.Mode) []string {
 	if mode != gateway.Replay {
 		words = append(words, "--mode", string(mode))
 	}
+	if rate := f.limits.RequestsPerMinute; rate > 0 {
+		words = append(words, "--rate", fmt.Sprint(rate))
+	}
+	if f.limits.CostUSD != nil {
+		words = append(words, "--max-cost", fmt.Sprint(f.maxCost))
+	}
 	for _, flag := range f.addresses {
 		name, text, _ := strings.Cut(flag, "=")
 		if address, err := url.Parse(text); err == nil {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"net"
 
 	"github.com/spf13/cobra"
 
@@ -21,6 +22,9 @@ upstream NAME plus /REST, so OpenAI's SDKs take BASE/openai/v1. Exits 3 if a cal
 could not be answered.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			if _, _, err := net.SplitHostPort(address); err != nil {
+				return fmt.Errorf("--listen takes HOST:PORT, such as 127.0.0.1:8080, not %q", address)
+			}
 			ctx, cancel := untilSignal()
 			defer cancel(nil)
 			if err := s.start(command.Flags(), address, "serve"); err != nil {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -79,6 +80,8 @@ func (f *testFlags) parse(command *cobra.Command) (err error) {
 		return errors.New("--timeout must be more than 0")
 	case len(f.filter.Tags) == 0 && command.Flags().Changed("tag"):
 		return errors.New("--tag is empty")
+	case f.filter.Split == "" && command.Flags().Changed("split"):
+		return errors.New("--split is empty")
 	case f.pattern != "":
 		if f.filter.Run, err = regexp.Compile(f.pattern); err != nil {
 			return fmt.Errorf("--run: %w", err)
@@ -174,7 +177,10 @@ func (f *testFlags) execute(plan *runner.Plan, writer *run.Writer, header *run.H
 	if err != nil {
 		return err
 	}
-	return f.print(writer.Path(), notable)
+	if err := f.print(writer.Path(), notable); !errors.Is(err, syscall.EPIPE) {
+		return err
+	}
+	return nil // The reader has seen enough, and the verdict stands.
 }
 
 func (f *testFlags) print(path string, notable []bool) error {
@@ -201,6 +207,9 @@ func (f *testFlags) command(suitePath, caseName string, mode gateway.Mode, repea
 	words := slices.Concat(self(), []string{"test", suitePath, "--run", term.Exactly(caseName)}, f.words(mode))
 	if repeats > 1 {
 		words = append(words, "--repeat", strconv.Itoa(repeats))
+	}
+	if f.timeout > 0 && mode == f.mode {
+		words = append(words, "--timeout", f.timeout.String())
 	}
 	return term.Command(words...)
 }

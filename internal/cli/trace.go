@@ -53,8 +53,13 @@ func traceCommand() *cobra.Command {
 
 func (f *traceFlags) trace(path string) error {
 	read := f.readCassette
-	if info, err := os.Stat(path); err == nil && info.IsDir() || isRun(path) {
+	switch info, err := os.Stat(path); {
+	case errors.Is(err, os.ErrNotExist):
+		return fmt.Errorf("%s does not exist; name one cassette, or the folder of one run", path)
+	case err == nil && (info.IsDir() || info.Mode().IsRegular() && isRun(path)):
 		read = f.readRun
+	case f.pattern != "":
+		return fmt.Errorf("--run picks the cases of a run, and %s is not one; leave it out", path)
 	}
 	all, found := &trace.Trace{Spans: []trace.Span{}}, false
 	err := read(path, func(one titled) {
@@ -79,13 +84,18 @@ func (f *traceFlags) trace(path string) error {
 	return nil
 }
 
-// isRun goes by the folder too, since a case may be named "run".
+// isRun goes by content, since --json may be saved under any name, and a case may be named "run".
 func isRun(path string) bool {
-	if filepath.Base(path) != run.FileName {
+	if reader, err := run.Open(path); err == nil {
+		reader.Close()
+		return true
+	}
+	// A damaged or newer run is still reported as a run.
+	if filepath.Base(path) != run.FileName || strings.HasSuffix(filepath.Dir(path), ".cassettes") {
 		return false
 	}
 	_, err := cassette.Load(path)
-	return err != nil && !strings.HasSuffix(filepath.Dir(path), ".cassettes")
+	return err != nil
 }
 
 func (f *traceFlags) readCassette(path string, each func(titled)) error {
@@ -115,9 +125,12 @@ func (f *traceFlags) readCassette(path string, each func(titled)) error {
 
 // pricesBeside returns the prices of the suite that a cassette belongs to, if that can be loaded.
 func pricesBeside(path string) *price.Table {
-	if stem, ok := strings.CutSuffix(filepath.Dir(path), ".cassettes"); ok {
-		if owner, err := suite.Load(stem + ".offbook.yaml"); err == nil {
-			return price.New(owner.Prices)
+	dir, _ := filepath.Abs(filepath.Dir(path)) // On failure there is no suite to find.
+	if stem, ok := strings.CutSuffix(dir, ".cassettes"); ok {
+		for _, ending := range [...]string{".offbook.yaml", ".offbook.yml"} {
+			if owner, err := suite.Load(stem + ending); err == nil {
+				return price.New(owner.Prices)
+			}
 		}
 	}
 	return nil

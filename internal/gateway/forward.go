@@ -67,7 +67,7 @@ func (s *Session) forward(w http.ResponseWriter, r *http.Request, c *call) error
 	w.Header()["Content-Type"] = nil
 	copyHeader(w.Header(), response.Header)
 	w.WriteHeader(response.StatusCode)
-	if err := relay(r.Context(), w, response, &c.exchange, cancel); err != nil {
+	if c.abandoned, err = relay(r.Context(), w, response, &c.exchange, cancel); err != nil {
 		return &lostCall{error: fmt.Errorf("the reply from %s broke off: %w", host, causeOf(ctx, err)), begun: true}
 	}
 	c.forwarded, c.span = true, trace.Read(&c.exchange, trace.Live, s.config.Prices)

@@ -3,9 +3,11 @@ package gateway
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -189,5 +191,21 @@ func TestWhatIsRefusedBeforeAnyConnection(t *testing.T) {
 		change(request)
 		send(request)
 		wantFault(t, g.outcome(), want)
+	}
+}
+
+func TestAReplyThatCameAfterTheClientGaveUpYieldsToItsRetry(t *testing.T) {
+	for retry, want := range map[bool]string{false: "1", true: "2"} {
+		var calls atomic.Int32
+		g := recording(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, said(fmt.Sprint(calls.Add(1)))) })
+		gone, giveUp := context.WithCancel(t.Context())
+		giveUp()
+		g.ServeHTTP(httptest.NewRecorder(), g.request(chatPath, ask("a")).WithContext(gone))
+		if retry {
+			g.post(ask("a"))
+		}
+		if outcome := g.outcome(); outcome.Fault != nil || len(outcome.Recording) != 1 || texts(outcome) != want {
+			t.Errorf("with retry %t: %+v", retry, outcome)
+		}
 	}
 }

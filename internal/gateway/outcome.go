@@ -57,7 +57,7 @@ func (s *Session) Close(patience time.Duration) Outcome {
 func (s *Session) dropRetried() {
 	all := slices.Clone(s.calls)
 	s.calls = slices.DeleteFunc(s.calls, func(c *call) bool {
-		return c.lost && slices.ContainsFunc(all, func(retry *call) bool {
+		return (c.lost || c.abandoned) && slices.ContainsFunc(all, func(retry *call) bool {
 			return retry.forwarded && retry.started > c.started && retry.exchange.Request == c.exchange.Request
 		})
 	})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -18,7 +19,10 @@ const quietSpell = 200 * time.Millisecond
 
 // relay passes each chunk on as it arrives, and puts the whole body into exchange.
 // When the client hangs up it reads on, because SDKs do that at the last event.
-func relay(client context.Context, w http.ResponseWriter, response *http.Response, exchange *cassette.Exchange, hangUp func()) error {
+// abandoned reports that it left before it had a reply that it could use.
+func relay(
+	client context.Context, w http.ResponseWriter, response *http.Response, exchange *cassette.Exchange, hangUp func(),
+) (abandoned bool, err error) {
 	body := &growingBody{}
 	flusher := http.NewResponseController(w)
 	if response.ContentLength < 0 {
@@ -26,9 +30,9 @@ func relay(client context.Context, w http.ResponseWriter, response *http.Respons
 	}
 	plain, err := decompress(response.Body, response.Header.Get("Content-Encoding"))
 	if errors.Is(err, io.EOF) {
-		return nil
+		return false, nil
 	} else if err != nil {
-		return err
+		return false, err
 	}
 	defer plain.Close()
 
@@ -37,21 +41,34 @@ func relay(client context.Context, w http.ResponseWriter, response *http.Respons
 	head := *exchange
 	defer context.AfterFunc(client, func() { body.hangUpWhenFinished(head, done, hangUp) })()
 
-	chunk := make([]byte, 8<<10)
+	chunk, delivered := make([]byte, 8<<10), 0
 	for err == nil {
 		var n int
 		n, err = plain.Read(chunk)
 		if body.add(chunk[:n]) > cassette.MaxBody {
-			return errTooLarge
+			return false, errTooLarge
+		}
+		if client.Err() == nil {
+			delivered += n
 		}
 		_, _ = w.Write(chunk[:n])
 		_ = flusher.Flush()
 	}
 	exchange.Response.Body = string(body.snapshot())
 	if errors.Is(err, io.EOF) || finished(exchange) {
-		return nil
+		return tooLittle(exchange, delivered), nil
 	}
-	return err
+	return false, err
+}
+
+// tooLittle reports whether a client that got only the start of a reply cannot have used it.
+// Clients leave a stream at any event on purpose, so there only the lack of a first byte counts.
+func tooLittle(exchange *cassette.Exchange, delivered int) bool {
+	body := exchange.Response.Body
+	if cassette.IsEventStream(body) {
+		return delivered == 0
+	}
+	return delivered < len(strings.TrimRight(body, " \t\r\n"))
 }
 
 // finished reports whether the body is a stream that has had its last event.

@@ -82,6 +82,8 @@ type call struct {
 	// fault is why it was not answered, and lost is set if that was the network.
 	fault error
 	lost  bool
+	// abandoned is set if the client had given up before the reply was whole.
+	abandoned bool
 	// started and ended count events, not time.
 	started, ended int
 }

@@ -54,6 +54,10 @@ func (u Upstreams) With(addresses map[string]string) (Upstreams, error) {
 		if name == "" || strings.Trim(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_") != "" {
 			return nil, fmt.Errorf("the upstream name %q may hold only letters, digits, - and _", name)
 		}
+		// Added beside the built-in one, it would leave the calls going to the provider.
+		if lower := strings.ToLower(name); lower != name && slices.ContainsFunc(providers, func(p provider) bool { return p.name == lower }) {
+			return nil, fmt.Errorf("no SDK would use the upstream %q; did you mean %q?", name, lower)
+		}
 		upstream, err := parseUpstream(addresses[name])
 		if err != nil {
 			return nil, fmt.Errorf("upstream %s: %w", name, err)

@@ -109,6 +109,9 @@ func (r *suiteRun) observe(ctx context.Context, subject agent.Agent, j job, reda
 				term.Count(outcome.UnusedSteps, "step"), c.Script[len(c.Script)-outcome.UnusedSteps].Pos))
 		}
 	}
+	if seen.err == nil && r.Mode != gateway.Replay && c.Script == nil && len(outcome.Trace.Spans) == 0 {
+		seen.note("no call reached the gateway; if the agent called a model, it must take the address from OPENAI_BASE_URL or the like")
+	}
 	if r.Mode == gateway.Record {
 		note, err := j.tape.store(j.repeat, outcome.Recording, seen.err == nil, redactor)
 		seen.note(note)
@@ -138,7 +141,10 @@ func joinCauses(fault, agentErr error) error {
 // describe fills in the result. Checks saw the real text, and nothing that is stored does.
 func (r *suiteRun) describe(result *run.Case, c *suite.Case, seen *observation, redactor *redact.Redactor) {
 	result.Name, result.Suite, result.At = redactor.Secrets(c.Name), r.Suite.Path, c.Pos.String()
-	result.Tags, result.Label, result.Split, result.Seconds = c.Tags, c.Label, c.Split, seen.seconds
+	result.Label, result.Split, result.Seconds = redactor.Text(c.Label), redactor.Text(c.Split), seen.seconds
+	for _, tag := range c.Tags {
+		result.Tags = append(result.Tags, redactor.Text(tag))
+	}
 	result.Input, result.Output, result.Stderr = redactor.Text(c.Input), redactor.Text(seen.Output), redactor.Text(seen.Stderr)
 	if c.Expected != nil {
 		result.Expected = new(redactor.Text(*c.Expected))

@@ -110,3 +110,25 @@ cases: [{input: say done}, {input: "spawn hold %s; hang"}, {name: never, input: 
 		t.Errorf("exit %d, saved %s\n%s", status, got, cmd.Stderr)
 	}
 }
+
+func TestAClosedPipeLosesNeitherTheRecordingNorTheVerdict(t *testing.T) {
+	upstream := newFakeUpstream()
+	defer upstream.Close()
+	dir := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(dir, "a.offbook.yaml"), []byte(`
+version: 1
+agent: {command: [agent]}
+checks: [{contains: "#"}]
+cases: [{input: ask a}, {name: last, input: ask b}]
+`), 0o666))
+	read, write, err := os.Pipe()
+	must(t, err)
+	read.Close()
+	defer write.Close()
+
+	cmd := offbook(t, dir, "test", "-j", "1", "--mode", "record", "--upstream", "openai="+upstream.URL)
+	cmd.Stdout, cmd.Stderr = write, write
+	must(t, cmd.Run())
+	_, err = os.Stat(filepath.Join(dir, "a.cassettes", "last.json"))
+	must(t, err)
+}
