@@ -12,6 +12,8 @@ type Response struct {
 	Alternatives []Message `json:"alternatives,omitempty"`
 	// Usage is nil if the provider reported none.
 	Usage *Usage `json:"usage,omitempty"`
+	// CostUSD is what the call cost. It is nil if the usage or the model's price is unknown.
+	CostUSD *float64 `json:"cost_usd,omitempty"`
 }
 
 // StopReason says why a reply ended. It is empty if the provider did not say.
