@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/spf13/pflag"
 
-	"github.com/offbook-dev/offbook/internal/cassette"
 	"github.com/offbook-dev/offbook/internal/gateway"
 	"github.com/offbook-dev/offbook/internal/match"
 	"github.com/offbook-dev/offbook/internal/recording"
@@ -89,34 +87,11 @@ func (s *standalone) configure(flags *pflag.FlagSet) error {
 		return fmt.Errorf("--cassette FILE is needed to %s", s.mode)
 	}
 	upstreams, upstreamErr := gateway.NewUpstreams(os.Environ()).With(s.upstreams)
-	masks, maskErr := patterns("--mask", s.masks)
-	redacting, redactErr := patterns("--redact", s.redacting)
-	s.config = &gateway.Config{Mode: s.mode, Upstreams: upstreams, Match: match.Rules{Mask: masks}, Meter: s.meter()}
-	for _, text := range s.ignores {
-		path, err := match.ParsePath(text)
-		if err != nil {
-			return fmt.Errorf("--ignore: %w", err)
-		}
-		s.config.Match.Ignore = append(s.config.Match.Ignore, path)
-	}
-	s.redactor = redact.New(redacting)
-	s.redactor.LearnEnviron(os.Environ())
-	s.redactor.Learn(gateway.DummyKey)
-	return errors.Join(upstreamErr, maskErr, redactErr)
-}
-
-func patterns(flag string, texts []string) ([]*regexp.Regexp, error) {
-	compiled := make([]*regexp.Regexp, len(texts))
-	for i, text := range texts {
-		var err error
-		if compiled[i], err = regexp.Compile(text); err != nil {
-			return nil, fmt.Errorf("%s: %w", flag, err)
-		}
-		if compiled[i].MatchString("") {
-			return nil, fmt.Errorf("%s: %q matches empty text; make it need at least one character", flag, text)
-		}
-	}
-	return compiled, nil
+	rules, matchErr := match.ParseRules(s.masks, s.ignores)
+	redacting, redactErr := match.ParsePatterns("redact", s.redacting)
+	s.config = &gateway.Config{Mode: s.mode, Upstreams: upstreams, Match: rules, Meter: s.meter()}
+	s.redactor = gateway.NewRedactor(redacting, os.Environ())
+	return errors.Join(upstreamErr, matchErr, redactErr)
 }
 
 func (s *standalone) recordWords() []string {
@@ -146,18 +121,10 @@ func (s *standalone) finish(sound bool) error {
 	if outcome.UnusedSteps > 0 {
 		say(term.Count(outcome.UnusedSteps, "step") + " of the script unused")
 	}
-	switch {
-	case s.file == nil:
-	case s.mode == gateway.Replay:
-		say(s.file.UnusedNote(outcome.Unused))
-	case s.file.Exists && (!sound || err != nil):
-		say("the recording failed, so " + s.file.Path + " was left as it was")
-	case len(outcome.Recording) == 0:
-		say("no call was recorded, so " + s.file.Path + " was not written")
-	default:
-		note, saveErr := s.file.Replace(s.config, s.redactor, &cassette.Cassette{Exchanges: outcome.Recording})
-		say(note)
-		err = errors.Join(err, saveErr)
+	if s.file == nil {
+		return err
 	}
-	return err
+	note, saveErr := s.file.Conclude(s.config, s.redactor, outcome, sound)
+	say(note)
+	return errors.Join(err, saveErr)
 }

@@ -1,14 +1,25 @@
 package gateway
 
 import (
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/offbook-dev/offbook/internal/redact"
 )
 
 // DummyKey is long enough to be redacted like a real key, so that a request that
 // quotes its key matches the recording of one that quoted the real one.
 const DummyKey = "offbook-dummy-key-not-a-secret"
+
+// NewRedactor returns a redactor of the patterns, of the keys in environ, and of the dummy that replaces them.
+func NewRedactor(patterns []*regexp.Regexp, environ []string) *redact.Redactor {
+	redactor := redact.New(patterns)
+	redactor.LearnEnviron(environ)
+	redactor.Learn(DummyKey)
+	return redactor
+}
 
 // provider lists the variables through which SDKs find a service.
 type provider struct {

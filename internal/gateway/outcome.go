@@ -36,52 +36,72 @@ func (s *Session) Close(patience time.Duration) Outcome {
 	timer.Stop()
 	s.cancel(nil)
 
-	s.dropRetried()
-	s.order()
-	outcome := Outcome{Unused: s.player.Unused(), UnusedSteps: len(s.options.Script) - s.nextStep}
-	spans := make([]trace.Span, len(s.calls))
-	for i, c := range s.calls {
+	calls := s.arrange(s.calls)
+	outcome := outcomeOf(calls)
+	outcome.Unused, outcome.UnusedSteps = s.player.Unused(), len(s.options.Script)-s.nextStep
+	for _, c := range calls {
+		if c.forwarded && s.config.Mode == Record {
+			outcome.Recording = append(outcome.Recording, s.options.Redactor.Exchange(c.exchange))
+		}
+	}
+	return outcome
+}
+
+// SoFar waits for the calls that have begun, and returns their trace and first fault. The session goes on.
+func (s *Session) SoFar() (*trace.Trace, error) {
+	s.mu.Lock()
+	calls := slices.Clone(s.calls)
+	s.mu.Unlock()
+	for _, c := range calls {
+		<-c.done
+	}
+	outcome := outcomeOf(s.arrange(calls))
+	return outcome.Trace, outcome.Fault
+}
+
+func outcomeOf(calls []*call) (outcome Outcome) {
+	spans := make([]trace.Span, len(calls))
+	for i, c := range calls {
 		spans[i] = c.span
 		if c.fault != nil {
 			outcome.Fault, outcome.Faults = cmp.Or(outcome.Fault, c.fault), outcome.Faults+1
-		}
-		if c.forwarded && s.config.Mode == Record {
-			outcome.Recording = append(outcome.Recording, s.options.Redactor.Exchange(c.exchange))
 		}
 	}
 	outcome.Trace = trace.Of(spans)
 	return outcome
 }
 
-// dropRetried forgets the calls that the network lost and the agent then made again.
-func (s *Session) dropRetried() {
-	all := slices.Clone(s.calls)
-	s.calls = slices.DeleteFunc(s.calls, func(c *call) bool {
+// arrange forgets the calls that were lost or given up on and then made again, and orders the rest.
+// A replay would answer the first try at once, with a reply that the agent never saw.
+func (s *Session) arrange(all []*call) []*call {
+	calls := slices.DeleteFunc(slices.Clone(all), func(c *call) bool {
 		return (c.lost || c.abandoned) && slices.ContainsFunc(all, func(retry *call) bool {
 			return retry.forwarded && retry.started > c.started && retry.exchange.Request == c.exchange.Request
 		})
 	})
+	s.order(calls)
+	return calls
 }
 
 // order takes chance out of the order of calls. Replayed ones take their
 // recorded order, and forwarded ones that overlapped are sorted by their content.
-func (s *Session) order() {
-	if len(s.calls) < 2 {
+func (s *Session) order(calls []*call) {
+	if len(calls) < 2 {
 		return
 	}
 	var slots []int
 	var replayed []*call
-	for i, c := range s.calls {
+	for i, c := range calls {
 		if c.recorded >= 0 {
 			slots, replayed = append(slots, i), append(replayed, c)
 		}
 	}
 	slices.SortFunc(replayed, func(a, b *call) int { return a.recorded - b.recorded })
 	for i, slot := range slots {
-		s.calls[slot] = replayed[i]
+		calls[slot] = replayed[i]
 	}
 
-	for rest := s.calls; len(rest) > 0; {
+	for rest := calls; len(rest) > 0; {
 		size, firstEnd := 1, rest[0].ended
 		for size < len(rest) && rest[0].forwarded && rest[size].forwarded && rest[size].started < firstEnd {
 			firstEnd = min(firstEnd, rest[size].ended)

@@ -86,6 +86,7 @@ type call struct {
 	abandoned bool
 	// started and ended count events, not time.
 	started, ended int
+	done           chan struct{}
 }
 
 // NewSession starts a session, which the caller must Close. When ctx ends, so do its calls to upstreams.
@@ -142,7 +143,7 @@ func (s *Session) begin(request cassette.Request) (*call, bool) {
 		return nil, false
 	}
 	s.ticks++
-	c := &call{exchange: cassette.Exchange{Repeat: 1, Request: request}, recorded: -1, started: s.ticks}
+	c := &call{exchange: cassette.Exchange{Repeat: 1, Request: request}, recorded: -1, started: s.ticks, done: make(chan struct{})}
 	s.calls = append(s.calls, c)
 	s.active.Add(1)
 	return c, true
@@ -153,6 +154,7 @@ func (s *Session) end(c *call) {
 	s.ticks++
 	c.ended = s.ticks
 	s.mu.Unlock()
+	close(c.done)
 	s.active.Done()
 }
 

@@ -36,7 +36,7 @@ func (t *Terminal) printDetail(result *run.Case) {
 	if stderr := strings.TrimSpace(result.Stderr); stderr != "" {
 		t.section("stderr", quote(lastLines(stderr)))
 	}
-	if result.Status != check.Passed {
+	if result.Status != check.Passed && t.Rerun != nil {
 		t.line(t.palette.Paint(term.Dim, "rerun: ") + term.Line(t.Rerun(result.Suite, result.Name)))
 	}
 	fmt.Fprintln(t.out)

@@ -43,19 +43,30 @@ func (r *suiteRun) attempt(ctx context.Context, subject agent.Agent, j job) *run
 		seen = r.observe(ctx, subject, j, redactor)
 	}
 
-	result := &run.Case{Repeat: j.repeat, Status: check.Errored, Checks: []check.Result{}}
+	result := judge(ctx, r.Suite, c, &seen, redactor)
+	result.Repeat = j.repeat
+	return result
+}
+
+// Grade gives the verdict on an answer and a trace that were got outside the runner.
+func Grade(ctx context.Context, s *suite.Suite, c *suite.Case, output string, t *trace.Trace, seconds float64, redactor *redact.Redactor) *run.Case {
+	return judge(ctx, s, c, &observation{Answer: agent.Answer{Output: output}, trace: t, seconds: seconds}, redactor)
+}
+
+func judge(ctx context.Context, s *suite.Suite, c *suite.Case, seen *observation, redactor *redact.Redactor) *run.Case {
+	result := &run.Case{Suite: s.Path, Status: check.Errored, Checks: []check.Result{}}
 	if seen.err == nil {
 		graded := &check.Subject{
 			Name: c.Name, Scope: c.Scope(), Tags: c.Tags, Output: seen.Output,
 			Trace: seen.trace, Seconds: seen.seconds, Scrub: redactor.Text,
 		}
-		for _, one := range slices.Concat(r.Suite.Checks, c.Checks) {
+		for _, one := range slices.Concat(s.Checks, c.Checks) {
 			result.Checks = append(result.Checks, one.Run(ctx, graded))
 		}
 		result.Status, result.Message = verdict(c.Expect, result.Checks)
 		seen.err = unjudged(result)
 	}
-	r.describe(result, c, &seen, redactor)
+	describe(result, c, seen, redactor)
 	return result
 }
 
@@ -139,8 +150,8 @@ func joinCauses(fault, agentErr error) error {
 }
 
 // describe fills in the result. Checks saw the real text, and nothing that is stored does.
-func (r *suiteRun) describe(result *run.Case, c *suite.Case, seen *observation, redactor *redact.Redactor) {
-	result.Name, result.Suite, result.At = redactor.Secrets(c.Name), r.Suite.Path, c.Pos.String()
+func describe(result *run.Case, c *suite.Case, seen *observation, redactor *redact.Redactor) {
+	result.Name, result.At = redactor.Secrets(c.Name), c.Pos.String()
 	result.Label, result.Split, result.Seconds = redactor.Text(c.Label), redactor.Text(c.Split), seen.seconds
 	for _, tag := range c.Tags {
 		result.Tags = append(result.Tags, redactor.Text(tag))

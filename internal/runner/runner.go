@@ -99,13 +99,11 @@ func newSuiteRun(s *suite.Suite, options *Options) (*suiteRun, error) {
 	if options.Limits.CostUSD != nil {
 		limits.CostUSD = nil
 	}
-	r := &suiteRun{Options: options, redactor: redact.New(s.Redact)}
+	r := &suiteRun{Options: options, redactor: gateway.NewRedactor(s.Redact, options.Environ)}
 	r.Host = agent.Host{Suite: s, Environ: options.Environ, Gateway: &gateway.Config{
 		Mode: options.Mode, Upstreams: upstreams, Match: s.Match, Prices: price.New(s.Prices),
 		Meter: gateway.NewMeter(options.Meter, limits.RequestsPerMinute, limits.CostUSD),
 	}}
-	r.redactor.LearnEnviron(options.Environ)
-	r.redactor.Learn(gateway.DummyKey)
 	for i := range s.Cases {
 		if options.Filter.Selects(&s.Cases[i]) {
 			r.selected = append(r.selected, &s.Cases[i])
