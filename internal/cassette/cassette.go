@@ -21,6 +21,10 @@ type Cassette struct {
 type Exchange struct {
 	// Repeat is the repeat of the case that made the request, from 1.
 	Repeat int
+	// Server is the tool server that the agent called, or "" for a model.
+	Server string
+	// Harness marks a model call that Offbook made itself, as a simulated user or for a check.
+	Harness bool
 	// Host and Model say where the reply came from.
 	Host     string
 	Model    string

@@ -42,6 +42,10 @@ func (r *reader) exchange(object gjson.Result) Exchange {
 		switch key {
 		case "repeat":
 			exchange.Repeat = r.number(value, 1, 1<<30)
+		case "server":
+			exchange.Server = r.text(value)
+		case "harness":
+			exchange.Harness = r.require(value, value.IsBool(), "this must be true or false") && value.Bool()
 		case "host":
 			exchange.Host = r.text(value)
 		case "model":

@@ -42,6 +42,10 @@ func (w *writer) exchange(exchange *Exchange) {
 	if exchange.Repeat > 1 {
 		w.number("repeat", exchange.Repeat)
 	}
+	w.text("server", exchange.Server)
+	if exchange.Harness {
+		w.raw("harness", "true")
+	}
 	w.text("host", exchange.Host)
 	w.text("model", exchange.Model)
 	w.request(&exchange.Request)

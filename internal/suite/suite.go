@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/offbook-dev/offbook/internal/check"
+	"github.com/offbook-dev/offbook/internal/fault"
 	"github.com/offbook-dev/offbook/internal/match"
 	"github.com/offbook-dev/offbook/internal/price"
 	"github.com/offbook-dev/offbook/internal/source"
@@ -29,6 +30,8 @@ type Suite struct {
 	SetupPos source.Pos
 	// Agent is nil only if every case is graded as it stands.
 	Agent     *Agent
+	Tools     []ToolServer
+	Egress    Egress
 	Upstreams map[string]string
 	Match     match.Rules
 	Redact    []*regexp.Regexp
@@ -54,10 +57,11 @@ type Protocol int
 // The protocols.
 const (
 	OneShot Protocol = iota // a process for each case
-	JSONL                   // a pool of processes, and a line for each case
+	JSONL                   // a pool of processes, and a line for each turn
+	REPL                    // a chat program for each case
 )
 
-// Agent is what a suite tests: a Command, or else a Model.
+// Agent is what a suite tests: a Service, a Command, or else a Model.
 type Agent struct {
 	Pos     source.Pos
 	Timeout time.Duration // 0 if unset
@@ -66,6 +70,10 @@ type Agent struct {
 	Env      []EnvVar
 	Protocol Protocol
 	OKExit   []int
+	// Prompted is the text with which a REPL asks for input: the key `ready`.
+	Prompted string
+	// Service is set for a url agent, which Command may start.
+	Service *Service
 
 	Provider, Model string
 	Prompt          template.Template // the user's message
@@ -92,6 +100,9 @@ type Case struct {
 	Tags []string
 	// Script is already rendered, and nil if the case has none.
 	Script []Step
+	// Turns is nil for a case with an input.
+	Turns  []Turn
+	Faults []fault.Fault
 	Checks []*check.Check
 	Expect Expect
 

@@ -45,6 +45,7 @@ func Of(spans []Span) *Trace {
 	}
 	for i := range spans {
 		poll := &spans[i]
+		poll.Number = i + 1
 		if !poll.Poll || poll.replyID == "" {
 			continue
 		}

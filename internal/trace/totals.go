@@ -1,10 +1,14 @@
 package trace
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/offbook-dev/offbook/kit/llm"
 )
+
+// Number returns the place in the whole case of the span at index, which differs in a trace of one turn.
+func (t *Trace) Number(index int) int { return cmp.Or(t.Spans[index].Number, index+1) }
 
 // Readable returns an error if a call that could not be read may hold a model's reply.
 func (t *Trace) Readable() error {
@@ -14,7 +18,7 @@ func (t *Trace) Readable() error {
 			if span.Error != "" {
 				reason = span.Error
 			}
-			return fmt.Errorf("call %d (%s %s) is opaque: %s", i+1, span.Method, span.Path, reason)
+			return fmt.Errorf("call %d (%s %s) is opaque: %s", t.Number(i), span.Method, span.Path, reason)
 		}
 	}
 	return nil
@@ -45,8 +49,8 @@ func (t *Trace) Usage() (total llm.Usage, err error) {
 	for i := range t.Spans {
 		if span := &t.Spans[i]; span.Usage != nil {
 			total = total.Add(*span.Usage)
-		} else if err == nil {
-			err = fmt.Errorf("the tokens of call %d are unknown: %s", i+1, span.WhyUnknown())
+		} else if err == nil && span.Kind != Tool {
+			err = fmt.Errorf("the tokens of call %d are unknown: %s", t.Number(i), span.WhyUnknown())
 		}
 	}
 	return total, err
@@ -57,8 +61,8 @@ func (t *Trace) Cost() (total float64, err error) {
 	for i := range t.Spans {
 		if span := &t.Spans[i]; span.CostUSD != nil {
 			total += *span.CostUSD
-		} else if err == nil {
-			err = fmt.Errorf("the cost of call %d is unknown: %s", i+1, span.WhyUnknown())
+		} else if err == nil && span.Kind != Tool {
+			err = fmt.Errorf("the cost of call %d is unknown: %s", t.Number(i), span.WhyUnknown())
 		}
 	}
 	return total, err

@@ -10,6 +10,18 @@ import (
 // Trace lists a case's spans, in an order that does not depend on the clock.
 type Trace struct {
 	Spans []Span `json:"spans"`
+	// Turns is what the user and the agent said. Span.Turn counts them from 1.
+	Turns []Turn `json:"turns,omitempty"`
+	// Watched lists the tools that stand behind the tool proxy, whose every call is therefore seen.
+	Watched []WatchedTool `json:"watched,omitempty"`
+}
+
+// Turn is a message from the user, and the agent's answer.
+type Turn struct {
+	Input  string `json:"input"`
+	Output string `json:"output"`
+	// Simulated is set if a model played the user.
+	Simulated bool `json:"simulated,omitempty"`
 }
 
 // Kind says what a span stands for.
@@ -21,6 +33,8 @@ const (
 	Model Kind = "model"
 	// Opaque is a call that was recorded and replayed without being read.
 	Opaque Kind = "opaque"
+	// Tool is a call that the agent sent to a tool.
+	Tool Kind = "tool"
 )
 
 // Source says where a reply came from.
@@ -31,12 +45,17 @@ const (
 	Live     Source = "live"
 	Replayed Source = "replay"
 	Scripted Source = "script"
-	Given    Source = "given" // written in the case, under messages
+	Canned   Source = "canned" // a tool's result that the suite gives
+	Injected Source = "fault"  // a fault that the case asks for
+	Given    Source = "given"  // written in the case, under messages
 )
 
 // Span is one call and its reply.
 type Span struct {
-	Kind    Kind   `json:"kind"`
+	Kind Kind `json:"kind"`
+	// Number is the span's place in the whole case, from 1.
+	Number  int    `json:"number"`
+	Turn    int    `json:"turn,omitempty"`
 	Source  Source `json:"source,omitempty"`
 	Host    string `json:"host,omitempty"`
 	Method  string `json:"method,omitempty"`
@@ -66,6 +85,14 @@ type Span struct {
 	CostUSD *float64   `json:"cost_usd"`
 	// Error is the provider's error, or why the call could not be read.
 	Error string `json:"error,omitempty"`
+
+	// Fault names the fault that struck the call.
+	Fault string `json:"fault,omitempty"`
+	// Execution is set on a Tool span alone.
+	*Execution
+
+	// Started is the Clock's tick at which the call began. Weave needs it, and checks must not.
+	Started int `json:"-"`
 
 	replyID string
 	// asked is the model that the request named, which the reply may name differently.

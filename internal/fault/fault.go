@@ -1,0 +1,112 @@
+// Package fault decides which calls of a case go wrong, and how.
+package fault
+
+import (
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/offbook-dev/offbook/internal/source"
+	"github.com/offbook-dev/offbook/internal/term"
+)
+
+// Effect is what goes wrong.
+type Effect string
+
+// The effects. Status, Hang and Error stop a call before it reaches the model or tool.
+// Cut and Malformed spoil the reply of a call that was carried out.
+const (
+	Status    Effect = "status"
+	Hang      Effect = "hang"
+	Error     Effect = "error" // a tool's own error result
+	Cut       Effect = "cut"
+	Malformed Effect = "malformed"
+	Delay     Effect = "delay" // the call is only late
+)
+
+// Fault is one item of a case's `faults`.
+type Fault struct {
+	Pos source.Pos
+	// Tool is the tool whose calls it strikes, or "" for the model's.
+	Tool string
+	// Calls are those that it strikes, counted from 1 with retries included, or nil for all.
+	Calls  []int
+	Effect Effect
+	// Delay comes before any effect.
+	Delay time.Duration
+	// Status and RetryAfter are of the effect Status, and Message of Error.
+	Status     int
+	RetryAfter *time.Duration
+	Message    string
+}
+
+// String names the fault in a trace.
+func (f *Fault) String() string {
+	if f.Effect == Status {
+		return "status " + strconv.Itoa(f.Status)
+	}
+	return string(f.Effect)
+}
+
+// Headers returns the headers of a Status reply, in lower case.
+func (f *Fault) Headers() map[string]string {
+	header := map[string]string{"content-type": "application/json"}
+	if f.RetryAfter != nil {
+		header["retry-after"] = strconv.Itoa(int((*f.RetryAfter + time.Second - 1) / time.Second))
+		// OpenAI's and Anthropic's SDKs prefer this one, and in Python they ignore a zero.
+		header["retry-after-ms"] = strconv.FormatInt(max(1, f.RetryAfter.Milliseconds()), 10)
+	}
+	return header
+}
+
+// Plan counts the calls of one case. It is safe for concurrent use, and a nil Plan has no faults.
+type Plan struct {
+	faults []Fault
+
+	mu    sync.Mutex
+	calls map[string]int
+}
+
+// NewPlan returns the plan of a case.
+func NewPlan(faults []Fault) *Plan {
+	if len(faults) == 0 {
+		return nil
+	}
+	return &Plan{faults: faults, calls: map[string]int{}}
+}
+
+// Next counts a call of a tool, or of the model if that is "", and returns its fault or nil.
+func (p *Plan) Next(tool string) *Fault {
+	if p == nil {
+		return nil
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.calls[tool]++
+	for i := range p.faults {
+		if f := &p.faults[i]; f.Tool == tool && (f.Calls == nil || slices.Contains(f.Calls, p.calls[tool])) {
+			return f
+		}
+	}
+	return nil
+}
+
+// Missed returns an error for a fault that never struck, since the case then tested nothing of it.
+func (p *Plan) Missed() error {
+	if p == nil {
+		return nil
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, f := range p.faults {
+		if made := p.calls[f.Tool]; made == 0 || f.Calls != nil && slices.Min(f.Calls) > made {
+			target := "the model"
+			if f.Tool != "" {
+				target = "the tool " + strconv.Quote(f.Tool) + " through the proxy"
+			}
+			return f.Pos.Errorf("this fault never struck: the agent made %s to %s", term.Count(made, "call"), target)
+		}
+	}
+	return nil
+}

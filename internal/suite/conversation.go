@@ -1,0 +1,107 @@
+package suite
+
+import (
+	"encoding/json"
+
+	"github.com/offbook-dev/offbook/internal/check"
+	"github.com/offbook-dev/offbook/internal/source"
+	"github.com/offbook-dev/offbook/internal/template"
+)
+
+// Turn is one item of a case's `turns`: a message, or a simulated user.
+type Turn struct {
+	Pos source.Pos
+	// Input is already rendered.
+	Input    string
+	Simulate *Simulation
+	// Vars are the case's, with those that this turn or an earlier one changes. It must not be changed.
+	Vars map[string]any
+	// NewSession makes a url agent start afresh, as another visitor would.
+	NewSession bool
+	// Checks are of this turn, or of the last one that a simulated user takes.
+	Checks []*check.Check
+}
+
+// Simulation is a user whom a model plays.
+type Simulation struct {
+	Provider, Model string
+	// Goal is already rendered.
+	Goal     string
+	MaxTurns int
+}
+
+// Service is an agent that is reached over HTTP.
+type Service struct {
+	// Chat is sent for each turn.
+	Chat WebRequest
+	// Before are sent at the start of each session.
+	Before []WebRequest
+	// Answer is a gjson path into the reply, or into each event of a stream. If it is "", all of that is the answer.
+	Answer string
+	// Ready is a URL, or a path, that answers 2xx once the service is up. If it is zero, an open port is enough.
+	Ready template.Template
+	// Restart starts the command anew for each case.
+	Restart bool
+	// Listen is a fixed address for the gateway, for a service that Offbook does not start.
+	Listen string
+	// OwnPort is set if the URL holds {{port}}, so that several can run at once.
+	OwnPort bool
+}
+
+// WebRequest is one request to a Service. A URL that is only a path is on the host of the Service's own.
+type WebRequest struct {
+	Pos     source.Pos
+	Method  string
+	URL     template.Template
+	Headers []EnvVar
+	// Body is JSON whose strings are templates, or nil for none.
+	Body *source.Node
+	// Capture maps names, which later templates can use, to gjson paths into the reply.
+	Capture map[string]string
+}
+
+// Egress lists the hosts that an agent may try to reach in replay, as HOST, HOST:PORT or *.DOMAIN.
+type Egress struct {
+	// Allow are let through. Ignore are refused, but that is no error.
+	Allow, Ignore []string
+}
+
+// ToolServer is one entry of a suite's `tools`. With none of Command, MCPURL and HTTPURL, all its results are canned.
+type ToolServer struct {
+	Pos  source.Pos
+	Name string
+	// Command starts an MCP server on stdio, with Env.
+	Command []string
+	Env     []string
+	MCPURL  string
+	HTTPURL string
+	// Names are the tools of an http server. Routes name those that the last segment of the path does not.
+	Names  []string
+	Routes []Route
+	// Live makes it run for real in every mode, and never be recorded.
+	Live   bool
+	Canned []Canned
+}
+
+// Variable returns the name of the variable that holds the server's URL for the agent.
+func (t *ToolServer) Variable() string { return ToolVariable(t.Name) }
+
+// Route names the calls that match a net/http pattern such as "POST /tickets/{id}/close".
+// Its wildcards are arguments.
+type Route struct{ Pattern, Tool string }
+
+// Canned is a result that the suite gives in a tool's place. The first that matches a call answers it.
+type Canned struct {
+	Pos  source.Pos
+	Tool string
+	// Args, if not nil, must be a subset of the call's. Its strings and those of Result are templates.
+	Args *source.Node
+	// Result is text, or else JSON.
+	Result  *source.Node
+	IsError bool
+	// Status is for an http server. If it is 0, it is 200, or 500 for an error.
+	Status int
+	// Description and Schema describe a tool that no server lists.
+	Description string
+	Schema      json.RawMessage
+}

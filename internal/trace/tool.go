@@ -1,0 +1,64 @@
+package trace
+
+import (
+	"encoding/json"
+	"sync/atomic"
+)
+
+// Execution is what the tool wire showed of one call. The span's Text is the result, as the agent got it.
+type Execution struct {
+	Server string `json:"server"`
+	Tool   string `json:"tool"`
+	// Args is a JSON object.
+	Args json.RawMessage `json:"args"`
+	// Meta is MCP's _meta, less the protocol's own keys.
+	Meta json.RawMessage `json:"meta,omitempty"`
+	// Header holds the headers that the agent's own code chose, by their names in lower case.
+	Header map[string]string `json:"header,omitempty"`
+	// Structured is the result as JSON, if the tool gave it so.
+	Structured json.RawMessage `json:"structured,omitempty"`
+	IsError    bool            `json:"is_error"`
+	// Ran is false for a call that the agent sent but that never reached the tool:
+	// a fault stopped it, or the server had no such tool.
+	Ran bool `json:"ran"`
+	// RequestedIn is the Number of the model call that asked for it, or 0 if the agent's own code made it.
+	// Spans that share one are concurrent siblings.
+	RequestedIn int    `json:"requested_in"`
+	CallID      string `json:"call_id,omitempty"`
+}
+
+// WatchedTool is a tool behind the proxy. Schema is nil if its arguments are not declared.
+type WatchedTool struct {
+	Server string          `json:"server"`
+	Name   string          `json:"name"`
+	Schema json.RawMessage `json:"-"`
+}
+
+// Clock tells the wires of one case which turn it is, and which of two calls began first. It counts events, not time.
+type Clock struct {
+	ticks, earlierTurns atomic.Int64
+}
+
+// Tick returns a number above all that it has returned before, and the current turn.
+func (c *Clock) Tick() (tick, turn int) {
+	return int(c.ticks.Add(1)), int(c.earlierTurns.Load()) + 1
+}
+
+// NextTurn is called before each turn but the first.
+func (c *Clock) NextTurn() { c.earlierTurns.Add(1) }
+
+// OfTurn returns the part of the trace that belongs to one turn. Its spans keep their numbers, and Turns stays whole.
+func (t *Trace) OfTurn(turn int) *Trace { return t.between(turn, turn) }
+
+// UpTo returns the trace as it was at the end of a turn.
+func (t *Trace) UpTo(turn int) *Trace { return t.between(0, turn) }
+
+func (t *Trace) between(first, last int) *Trace {
+	part := &Trace{Spans: []Span{}, Turns: t.Turns[:min(last, len(t.Turns))], Watched: t.Watched}
+	for _, span := range t.Spans {
+		if span.Turn >= first && span.Turn <= last {
+			part.Spans = append(part.Spans, span)
+		}
+	}
+	return part
+}
