@@ -11,6 +11,7 @@ import (
 	"github.com/offbook-dev/offbook/internal/source"
 	"github.com/offbook-dev/offbook/internal/template"
 	"github.com/offbook-dev/offbook/internal/trace"
+	"github.com/offbook-dev/offbook/kit/llm"
 )
 
 // Check is one item of a `checks` list.
@@ -36,7 +37,15 @@ type Subject struct {
 	Tags   []string
 	Output string
 	// Trace is nil for a case that is graded from its output alone.
-	Trace   *trace.Trace
+	Trace *trace.Trace
+	// Turn is 0 for a check of the whole case. Otherwise Output is that turn's answer, and Trace holds only its spans.
+	Turn int
+	// History is all up to the end of Turn. If it is nil, it is Trace.
+	History *trace.Trace
+	// TurnScope gives the scope of any turn, since a turn may change vars. If it is nil, all have Scope.
+	TurnScope func(turn int) template.Scope
+	// Ask calls a model, named as PROVIDER/NAME, and is recorded and replayed. It may be nil.
+	Ask     func(ctx context.Context, model string, request llm.Request) (*llm.Response, error)
 	Seconds float64
 	// Scrub removes secrets from text. It may be nil.
 	Scrub func(string) string
@@ -60,6 +69,10 @@ type Result struct {
 	At       string `json:"at,omitempty"` // file:line
 	Expected string `json:"expected,omitempty"`
 	Actual   string `json:"actual,omitempty"`
+	// Spans holds the Numbers of the spans that broke the rule.
+	Spans []int `json:"spans,omitempty"`
+	// Turn is set by the runner, for a check of one turn.
+	Turn int `json:"turn,omitempty"`
 }
 
 // Name returns the check's key, such as "contains".

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"sync"
 	"testing"
@@ -132,8 +133,8 @@ func TestLogic(t *testing.T) {
 
 func TestResultShowsPlaceAndSides(t *testing.T) {
 	got := mustParse(t, "all:\n- contains: a\n- equals: b", Options{}).Run(t.Context(), subject("a", nil))
-	want := Result{"all", Failed, `the answer is "a", not "b"`, "s.yaml:3", "b", "a"}
-	if got != want {
+	want := Result{Check: "all", Status: Failed, Message: `the answer is "a", not "b"`, At: "s.yaml:3", Expected: "b", Actual: "a"}
+	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	long := strings.Repeat("界", 5000)

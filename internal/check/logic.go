@@ -33,6 +33,8 @@ func parseNot(p parser, n *source.Node) (rule, error) {
 
 func (n not) validate(scope template.Scope) error { return n.inner.Validate(scope) }
 
+func (n not) lacks(v *Vocabulary, scope template.Scope) error { return v.lacks(n.inner, scope) }
+
 func (n not) run(ctx context.Context, s *Subject) Result {
 	switch result, witness := judge(ctx, n.inner, s); result.Status {
 	case Failed:
@@ -91,6 +93,15 @@ func (p parser) checks(n *source.Node, what string) ([]*Check, error) {
 func (g group) validate(scope template.Scope) error {
 	for _, check := range g.checks {
 		if err := check.Validate(scope); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g group) lacks(v *Vocabulary, scope template.Scope) error {
+	for _, check := range g.checks {
+		if err := v.lacks(check, scope); err != nil {
 			return err
 		}
 	}

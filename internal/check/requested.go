@@ -65,6 +65,10 @@ func (r *requested) validate(scope template.Scope) error {
 	return err
 }
 
+func (r *requested) lacks(v *Vocabulary, scope template.Scope) error {
+	return v.lacksTools(scope, r.tool)
+}
+
 // search is what a requested check found in one case.
 type search struct {
 	tool    string

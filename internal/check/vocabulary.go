@@ -1,0 +1,131 @@
+package check
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/offbook-dev/offbook/internal/source"
+	"github.com/offbook-dev/offbook/internal/template"
+	"github.com/offbook-dev/offbook/internal/trace"
+)
+
+// Vocabulary holds the names of the tools and arguments in a suite's traces, so that a check
+// which names another is known for a typo. Its zero value is ready, and it is safe for concurrent use.
+type Vocabulary struct {
+	mu    sync.RWMutex
+	tools nameSet
+	// scripted are the tools that scripts requested. A script can hold the same typo as a check.
+	scripted nameSet
+	offers   bool
+	// partial is set by a call whose offer of tools cannot be seen.
+	partial bool
+}
+
+type nameSet map[string]bool
+
+func (n *nameSet) add(name string) {
+	if *n == nil {
+		*n = nameSet{}
+	}
+	(*n)[name] = true
+}
+
+// namer is a rule that names tools or arguments.
+type namer interface {
+	lacks(v *Vocabulary, scope template.Scope) error
+}
+
+// Learn adds the names in t, which may be nil.
+func (v *Vocabulary) Learn(t *trace.Trace) {
+	if t == nil || len(t.Watched) == 0 && !slices.ContainsFunc(t.Spans, teaches) {
+		return
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	for _, tool := range t.Watched {
+		v.tools.add(tool.Name)
+		v.tools.add(tool.Server + "." + tool.Name)
+	}
+	for i := range t.Spans {
+		v.learnSpan(&t.Spans[i])
+	}
+}
+
+func teaches(span trace.Span) bool {
+	return len(span.Tools)+len(span.ToolCalls)+len(span.ProviderTools) > 0 || span.Execution != nil || hidesOffer(&span)
+}
+
+func hidesOffer(span *trace.Span) bool {
+	return span.Source == trace.Given || span.Kind == trace.Opaque && !span.Inert
+}
+
+func (v *Vocabulary) learnSpan(span *trace.Span) {
+	v.partial = v.partial || hidesOffer(span)
+	for _, tool := range span.Tools {
+		v.offers = true
+		v.tools.add(tool.Name)
+	}
+	for _, call := range slices.Concat(span.ToolCalls, span.ProviderTools) {
+		if span.Source == trace.Scripted {
+			v.scripted.add(call.Name)
+		} else {
+			v.tools.add(call.Name)
+		}
+	}
+	if span.Execution != nil && span.Ran {
+		v.tools.add(span.Tool)
+		v.tools.add(span.Server + "." + span.Tool)
+	}
+}
+
+// Lacks returns an error if c, or a check inside it, names a tool or an argument that is not known.
+func (v *Vocabulary) Lacks(c *Check, s template.Scope) error {
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	return v.lacks(c, s)
+}
+
+func (v *Vocabulary) lacks(c *Check, scope template.Scope) error {
+	if rule, ok := c.rule.(namer); ok {
+		return rule.lacks(v, scope)
+	}
+	return nil
+}
+
+func (v *Vocabulary) lacksTools(scope template.Scope, tools ...template.Template) error {
+	for _, tool := range tools {
+		// A name that cannot be rendered is for the rule to report.
+		if name, _ := tool.Render(scope); name != "" && !v.tools[name] && (v.offers || !v.scripted[name]) {
+			if err := v.unknownTool(name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (v *Vocabulary) unknownTool(name string) error {
+	known := slices.Sorted(maps.Keys(v.tools))
+	if !v.offers {
+		known = append(known, slices.Sorted(maps.Keys(v.scripted))...)
+	}
+	if v.partial && !v.offers {
+		// A transcript names only the tools that were used, so any other name may be right, unless it is a slip.
+		known = slices.DeleteFunc(known, func(other string) bool {
+			return !strings.EqualFold(name, other) && !source.OneEditApart(name, other)
+		})
+		if len(known) == 0 {
+			return nil
+		}
+	}
+	if !strings.Contains(name, ".") {
+		known = slices.DeleteFunc(known, func(other string) bool {
+			_, short, qualified := strings.Cut(other, ".")
+			return qualified && v.tools[short]
+		})
+	}
+	return fmt.Errorf("the agent offers no tool named %q anywhere in this suite; %s", name, source.Suggest(name, known))
+}
