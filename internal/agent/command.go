@@ -16,7 +16,7 @@ type command struct{ host *Host }
 func (c *command) Close() {}
 
 func (c *command) Ask(ctx context.Context, q Question) (Answer, error) {
-	line := c.host.Board.Open()
+	line := c.host.Board.Open(nil)
 	defer line.Close()
 	line.Connect(q.Session)
 	spec, err := c.host.program(q, line)

@@ -82,7 +82,7 @@ func (p *pooled) retire(end func(*process.Process)) {
 
 func (p *pooled) start(ctx context.Context, q Question) error {
 	w := &worker{
-		line: p.host.Board.Open(), replies: make(chan string, 1), floods: make(chan error, 2), retired: make(chan struct{}),
+		line: p.host.Board.Open(nil), replies: make(chan string, 1), floods: make(chan error, 2), retired: make(chan struct{}),
 	}
 	w.line.Connect(q.Session)
 	spec, err := p.host.program(q, w.line)

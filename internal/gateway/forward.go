@@ -2,36 +2,15 @@ package gateway
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"net/http"
-	"net/url"
 	"strings"
-	"sync"
 
 	"github.com/offbook-dev/offbook/internal/cassette"
+	"github.com/offbook-dev/offbook/internal/httpwire"
 	"github.com/offbook-dev/offbook/internal/source"
 	"github.com/offbook-dev/offbook/internal/trace"
 )
-
-// transport is used without a Client, so that a redirect never carries a key to another host.
-var transport = sync.OnceValue(func() *http.Transport {
-	t := http.DefaultTransport.(*http.Transport).Clone()
-	t.MaxIdleConns, t.MaxIdleConnsPerHost, t.DisableCompression = 0, 256, true
-	return t
-})
-
-// storedHeaders are those that a client acts on. The rest identify an account or change with every call.
-var storedHeaders = []string{
-	"content-type", "content-disposition", "location", "retry-after", "retry-after-ms", "x-should-retry", trace.SourceHeader,
-}
-
-// connectionHeaders describe one hop, or an encoding that the gateway has undone.
-var connectionHeaders = []string{
-	"Connection", "Keep-Alive", "Proxy-Connection", "Proxy-Authenticate", "Proxy-Authorization", "Te", "Trailer",
-	"Transfer-Encoding", "Upgrade", "Http2-Settings", "Expect", "Content-Length", "Content-Encoding", "Accept-Encoding",
-}
 
 // lostCall is a failure of the network. begun is set if some of the reply was passed on.
 type lostCall struct {
@@ -50,25 +29,23 @@ func (s *Session) forward(w http.ResponseWriter, r *http.Request, c *call) error
 		return err
 	}
 	host := outgoing.URL.Host
-	response, err := transport().RoundTrip(outgoing)
+	response, err := httpwire.Transport().RoundTrip(outgoing)
 	if err != nil {
-		return &lostCall{error: fmt.Errorf("the call to %s failed: %w", host, causeOf(ctx, err))}
+		return &lostCall{error: fmt.Errorf("the call to %s failed: %w", host, httpwire.CauseOf(ctx, err))}
 	}
 	defer response.Body.Close()
 	s.options.Redactor.LearnHeader(http.Header{"Set-Cookie": response.Header["Set-Cookie"]})
 
 	c.exchange.Host = host
-	c.exchange.Response = cassette.Response{Status: response.StatusCode, Header: map[string]string{}}
-	for _, name := range storedHeaders {
-		if value := response.Header.Get(name); value != "" {
-			c.exchange.Response.Header[name] = value
-		}
-	}
+	c.exchange.Response = cassette.Response{Status: response.StatusCode, Header: httpwire.StoredHeader(response.Header)}
 	w.Header()["Content-Type"] = nil
-	copyHeader(w.Header(), response.Header)
+	httpwire.CopyHeader(w.Header(), response.Header)
 	w.WriteHeader(response.StatusCode)
 	if c.abandoned, err = relay(r.Context(), w, response, &c.exchange, cancel); err != nil {
-		return &lostCall{error: fmt.Errorf("the reply from %s broke off: %w", host, causeOf(ctx, err)), begun: true}
+		if response.StatusCode == http.StatusOK {
+			s.config.Meter.charge(&trace.Span{Error: "its reply broke off"})
+		}
+		return &lostCall{error: fmt.Errorf("the reply from %s broke off: %w", host, httpwire.CauseOf(ctx, err)), begun: true}
 	}
 	c.forwarded, c.span = true, trace.Read(&c.exchange, trace.Live, s.config.Prices)
 	c.exchange.Model = c.span.Model
@@ -93,9 +70,9 @@ func (s *Session) outgoing(ctx context.Context, r *http.Request, request *casset
 	s.options.Redactor.LearnURL(target)
 	outgoing, err := http.NewRequestWithContext(ctx, request.Method, target.String(), strings.NewReader(request.Body))
 	if err != nil {
-		return nil, fmt.Errorf("%s cannot be forwarded: %w", request.Path, causeOf(ctx, err))
+		return nil, fmt.Errorf("%s cannot be forwarded: %w", request.Path, httpwire.CauseOf(ctx, err))
 	}
-	copyHeader(outgoing.Header, r.Header)
+	httpwire.CopyHeader(outgoing.Header, r.Header)
 	outgoing.Header.Set("Accept-Encoding", "gzip")
 	if target.User != nil {
 		password, _ := target.User.Password()
@@ -112,22 +89,4 @@ func carriesDummyKey(r *http.Request) bool {
 		}
 	}
 	return strings.Contains(r.URL.RawQuery, DummyKey)
-}
-
-func copyHeader(to, from http.Header) {
-	maps.Copy(to, from)
-	for _, name := range connectionHeaders {
-		delete(to, name)
-	}
-}
-
-// causeOf says why a call ended, without its URL, whose query may hold a key.
-func causeOf(ctx context.Context, err error) error {
-	if cause := context.Cause(ctx); cause != nil && !errors.Is(cause, context.Canceled) {
-		return cause
-	}
-	if urlErr, ok := errors.AsType[*url.Error](err); ok {
-		return urlErr.Err
-	}
-	return err
 }

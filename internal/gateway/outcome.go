@@ -31,6 +31,7 @@ func (s *Session) Close(patience time.Duration) Outcome {
 	s.mu.Lock()
 	s.closed = true
 	s.mu.Unlock()
+	close(s.closing)
 	timer := time.AfterFunc(patience, func() { s.cancel(errors.New("it was still under way at the end")) })
 	s.active.Wait()
 	timer.Stop()

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/offbook-dev/offbook/internal/cassette"
+	"github.com/offbook-dev/offbook/internal/httpwire"
 	"github.com/offbook-dev/offbook/internal/trace"
 	"github.com/offbook-dev/offbook/internal/wire"
 )
@@ -28,7 +29,7 @@ func relay(
 	if response.ContentLength < 0 {
 		_ = flusher.Flush() // A client that has gone is no error here.
 	}
-	plain, err := decompress(response.Body, response.Header.Get("Content-Encoding"))
+	plain, err := httpwire.Decompress(response.Body, response.Header.Get("Content-Encoding"))
 	if errors.Is(err, io.EOF) {
 		return false, nil
 	} else if err != nil {
@@ -46,7 +47,7 @@ func relay(
 		var n int
 		n, err = plain.Read(chunk)
 		if body.add(chunk[:n]) > cassette.MaxBody {
-			return false, errTooLarge
+			return false, httpwire.ErrTooLarge
 		}
 		if client.Err() == nil {
 			delivered += n

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/offbook-dev/offbook/internal/httpwire"
 	"github.com/offbook-dev/offbook/internal/trace"
 )
 
@@ -16,7 +17,7 @@ func (s *Session) replay(w http.ResponseWriter, c *call) error {
 		return err
 	}
 	c.recorded, c.exchange.Host, c.exchange.Response = index, recorded.Host, recorded.Response
-	write(w, &recorded.Response)
+	httpwire.Write(w, &recorded.Response)
 	c.span = trace.Read(&c.exchange, trace.Replayed, s.config.Prices)
 	return nil
 }

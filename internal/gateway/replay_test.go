@@ -78,13 +78,13 @@ func TestProbesAreNotCalls(t *testing.T) {
 }
 
 func TestLinesKeepCasesApart(t *testing.T) {
-	board, err := NewSwitchboard()
+	board, err := NewSwitchboard("")
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer board.Close()
 	one, two := replaying(t, exchange("a", "one")), replaying(t, exchange("a", "two"))
-	lineOne, lineTwo := board.Open(), board.Open()
+	lineOne, lineTwo := board.Open(nil), board.Open(nil)
 	lineOne.Connect(one.Session)
 	lineTwo.Connect(two.Session)
 	one.url, two.url = lineOne.URL, lineTwo.URL

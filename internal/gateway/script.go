@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/offbook-dev/offbook/internal/cassette"
+	"github.com/offbook-dev/offbook/internal/httpwire"
 	"github.com/offbook-dev/offbook/internal/suite"
 	"github.com/offbook-dev/offbook/internal/term"
 	"github.com/offbook-dev/offbook/internal/trace"
@@ -34,7 +35,7 @@ func (s *Session) script(w http.ResponseWriter, c *call, endpoint wire.Endpoint)
 		Status: http.StatusOK, Body: string(body),
 		Header: map[string]string{"content-type": contentType, trace.SourceHeader: string(trace.Scripted)},
 	}
-	write(w, &c.exchange.Response)
+	httpwire.Write(w, &c.exchange.Response)
 	c.span = trace.Read(&c.exchange, trace.Scripted, s.config.Prices)
 	if usage := s.options.Script[index].Usage; usage != nil && c.span.Usage == nil {
 		c.span.Count(*usage, s.config.Prices) // A Chat stream carries it only if asked to.

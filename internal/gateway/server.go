@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -52,6 +53,7 @@ func (s *Server) Close(patience time.Duration) {
 // Switchboard gives each agent process an address of its own on one port, so that cases never see each other's calls.
 type Switchboard struct {
 	server *Server
+	fixed  bool
 	lines  sync.Map
 }
 
@@ -62,23 +64,30 @@ type Line struct {
 	board   *Switchboard
 	token   string
 	session atomic.Pointer[Session]
+	tools   http.Handler
 }
 
-// NewSwitchboard listens on loopback.
-func NewSwitchboard() (*Switchboard, error) {
-	board := &Switchboard{}
+// NewSwitchboard listens on any loopback port. Given an address it listens there, and has one line, with no path.
+func NewSwitchboard(address string) (*Switchboard, error) {
+	board := &Switchboard{fixed: address != ""}
 	var err error
-	board.server, err = Listen(Loopback, board)
+	board.server, err = Listen(cmp.Or(address, Loopback), board)
 	return board, err
 }
 
 // Close stops listening.
 func (b *Switchboard) Close() { b.server.Close(0) }
 
-// Open returns a new address, which the caller must Close.
-func (b *Switchboard) Open() *Line {
-	token := strings.ToLower(rand.Text()[:12])
-	line := &Line{URL: b.server.URL + "/" + token, board: b, token: token}
+// ToolsPath is where the tool proxy stands under a line's URL.
+const ToolsPath = "/tools"
+
+// Open returns a new address, which the caller must Close. tools may be nil.
+func (b *Switchboard) Open(tools http.Handler) *Line {
+	token := ""
+	if !b.fixed {
+		token = "/" + strings.ToLower(rand.Text()[:12])
+	}
+	line := &Line{URL: b.server.URL + token, board: b, token: token, tools: tools}
 	b.lines.Store(token, line)
 	return line
 }
@@ -90,12 +99,18 @@ func (l *Line) Connect(session *Session) { l.session.Store(session) }
 func (l *Line) Close() { l.board.lines.Delete(l.token) }
 
 func (b *Switchboard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	token, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
-	if line, ok := b.lines.Load(token); ok {
-		if session := line.(*Line).session.Load(); session != nil {
-			http.StripPrefix("/"+token, session).ServeHTTP(w, r)
-			return
-		}
+	token := ""
+	if !b.fixed {
+		first, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
+		token = "/" + first
 	}
-	refuse(w, "", errors.New("this address belongs to no running case; use the whole base URL, with its path"))
+	found, _ := b.lines.Load(token)
+	switch line, _ := found.(*Line); {
+	case line == nil || line.session.Load() == nil:
+		refuse(w, "", errors.New("this address belongs to no running case; use the whole base URL, with its path"))
+	case line.tools != nil && strings.HasPrefix(r.URL.Path, token+ToolsPath+"/"):
+		http.StripPrefix(token+ToolsPath, line.tools).ServeHTTP(w, r)
+	default:
+		http.StripPrefix(token, line.session.Load()).ServeHTTP(w, r)
+	}
 }

@@ -6,10 +6,13 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/offbook-dev/offbook/internal/cassette"
+	"github.com/offbook-dev/offbook/internal/fault"
+	"github.com/offbook-dev/offbook/internal/httpwire"
 	"github.com/offbook-dev/offbook/internal/match"
 	"github.com/offbook-dev/offbook/internal/price"
 	"github.com/offbook-dev/offbook/internal/redact"
@@ -47,6 +50,9 @@ type Options struct {
 	Recorded []cassette.Exchange
 	// Script, if not nil, answers the model calls in every mode.
 	Script []suite.Step
+	// Clock orders the calls among those to tools, and Faults strikes some. Both may be nil.
+	Clock  *trace.Clock
+	Faults *fault.Plan
 	// Advice ends the message of a miss: where the recordings are, and how to make new ones.
 	Advice func() string
 	// OnFault hears of each call that the gateway refuses. It may be nil.
@@ -67,9 +73,12 @@ type Session struct {
 	mu       sync.Mutex
 	closed   bool
 	calls    []*call
-	ticks    int
 	player   *replay.Player
 	nextStep int
+	// spoiled holds the calls whose replies a fault spoiled, for their retries.
+	spoiled []*call
+	// closing releases the calls that hang.
+	closing chan struct{}
 }
 
 // call is one request. Until it is answered, its handler alone may touch it.
@@ -86,12 +95,16 @@ type call struct {
 	abandoned bool
 	// started and ended count events, not time.
 	started, ended int
+	turn           int
 	done           chan struct{}
 }
 
 // NewSession starts a session, which the caller must Close. When ctx ends, so do its calls to upstreams.
 func (c *Config) NewSession(ctx context.Context, options Options) *Session {
-	s := &Session{config: c, options: options}
+	s := &Session{config: c, options: options, closing: make(chan struct{})}
+	if options.Clock == nil {
+		s.options.Clock = &trace.Clock{}
+	}
 	s.ctx, s.cancel = context.WithCancelCause(ctx)
 	s.player = replay.NewPlayer(options.Recorded, c.Match, options.Redactor)
 	return s
@@ -120,18 +133,40 @@ func (s *Session) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	})()
 
 	endpoint := trace.Endpoint(&request)
+	var planned *fault.Fault
+	if endpoint.Kind == wire.Generate {
+		planned = s.options.Faults.Next("")
+	}
 	switch {
 	case err != nil:
-	case s.options.Script != nil && endpoint.Kind == wire.Generate:
-		err = s.script(w, c, endpoint)
-	case s.config.Mode == Replay:
-		err = s.replay(w, c)
+	case planned != nil:
+		err = s.strike(w, r, c, endpoint, planned)
 	default:
-		err = s.forward(w, r, c)
+		err = s.answer(w, r, c, endpoint)
 	}
 	if err != nil {
 		s.fail(w, c, endpoint.Dialect, err)
 	}
+}
+
+func (s *Session) answer(w http.ResponseWriter, r *http.Request, c *call, endpoint wire.Endpoint) error {
+	switch {
+	case s.answerRetry(w, c):
+		return nil
+	case s.options.Script != nil && endpoint.Kind == wire.Generate:
+		return s.script(w, c, endpoint)
+	case s.config.Mode == Replay:
+		return s.replay(w, c)
+	default:
+		return s.forward(w, r, c)
+	}
+}
+
+// Busy reports whether a call is under way.
+func (s *Session) Busy() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.ContainsFunc(s.calls, func(c *call) bool { return c.ended == 0 })
 }
 
 var errCaseOver = errors.New("this address serves no case now; the agent made a call after it had answered")
@@ -142,17 +177,17 @@ func (s *Session) begin(request cassette.Request) (*call, bool) {
 	if s.closed {
 		return nil, false
 	}
-	s.ticks++
-	c := &call{exchange: cassette.Exchange{Repeat: 1, Request: request}, recorded: -1, started: s.ticks, done: make(chan struct{})}
+	c := &call{exchange: cassette.Exchange{Repeat: 1, Request: request}, recorded: -1, done: make(chan struct{})}
+	c.started, c.turn = s.options.Clock.Tick()
 	s.calls = append(s.calls, c)
 	s.active.Add(1)
 	return c, true
 }
 
 func (s *Session) end(c *call) {
+	c.span.Started, c.span.Turn = c.started, c.turn
 	s.mu.Lock()
-	s.ticks++
-	c.ended = s.ticks
+	c.ended, _ = s.options.Clock.Tick()
 	s.mu.Unlock()
 	close(c.done)
 	s.active.Done()
@@ -168,7 +203,7 @@ func (s *Session) fail(w http.ResponseWriter, c *call, dialect wire.Dialect, cau
 	// A network's failure is passed on as one, and is a fault only if no retry gets past it.
 	if lost, ok := errors.AsType[*lostCall](cause); ok {
 		if c.lost = true; lost.begun {
-			abort(w)
+			httpwire.Abort(w)
 		} else {
 			writeError(w, dialect, http.StatusBadGateway, c.fault)
 		}

@@ -176,7 +176,7 @@ func (r *suiteRun) prepare(ctx context.Context) (cleanUp func()) {
 	if r.broken = r.setUp(ctx); r.broken != nil || r.Suite.Agent == nil || r.Suite.Agent.Model != "" {
 		return func() {}
 	}
-	if r.Board, r.broken = gateway.NewSwitchboard(); r.broken != nil {
+	if r.Board, r.broken = gateway.NewSwitchboard(""); r.broken != nil {
 		return func() {}
 	}
 	return r.Board.Close

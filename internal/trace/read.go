@@ -67,6 +67,12 @@ func (s *Span) countElsewhere() {
 	s.free()
 }
 
+// Unanswered marks a call that got no reply, and so cost nothing.
+func (s *Span) Unanswered(why string) {
+	s.Error = why
+	s.free()
+}
+
 func (s *Span) free() { s.Usage, s.CostUSD = &llm.Usage{}, new(0.0) }
 
 // Read returns the span of an exchange. What no codec can read gives an opaque span.

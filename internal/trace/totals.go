@@ -73,6 +73,8 @@ func (s *Span) WhyUnknown() string {
 	switch {
 	case s.Usage != nil:
 		return fmt.Sprintf("there is no price for the model %q; add one under `prices` in the suite", s.Model)
+	case s.Error != "" && s.Kind != Opaque:
+		return s.Error
 	case s.Kind == Opaque:
 		return fmt.Sprintf("%s %s is opaque", s.Method, s.Path)
 	case s.Source == Scripted:
