@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/offbook-dev/offbook/internal/source"
 	"github.com/offbook-dev/offbook/internal/template"
@@ -15,27 +14,22 @@ import (
 
 var providers = []string{"openai", "openai-responses", "anthropic", "gemini"}
 
-// agentTemplate is a template under `agent`, with its place.
-type agentTemplate struct {
-	template.Template
-	pos source.Pos
-	// forCommand is true in command and env, which may use {{gateway}}.
-	forCommand bool
-}
-
 func commandKeys() keys[Agent] {
 	return keys[Agent]{{"command", readCommand}, {"env", readEnv}, {"protocol", readProtocol}, {"ok_exit", readOKExit}}
 }
 
 func modelKeys() keys[Agent] {
 	return keys[Agent]{
-		{"model", readModel},
+		{"model", func(_ *loader, a *Agent, n *source.Node) (err error) {
+			a.Provider, a.Model, err = modelName(n)
+			return err
+		}},
 		{"prompt", func(l *loader, a *Agent, n *source.Node) (err error) {
-			a.Prompt, err = l.agentTemplate(n, "prompt", false)
+			a.Prompt, err = l.agentTemplate(n, "prompt", use{place: inPrompt})
 			return err
 		}},
 		{"system", func(l *loader, a *Agent, n *source.Node) (err error) {
-			a.System, err = l.agentTemplate(n, "system", false)
+			a.System, err = l.agentTemplate(n, "system", use{place: inPrompt})
 			return err
 		}},
 		{"max_tokens", readMaxTokens},
@@ -47,45 +41,72 @@ func modelKeys() keys[Agent] {
 }
 
 func agentKeys() keys[Agent] {
-	return slices.Concat(commandKeys(), modelKeys(), keys[Agent]{{"timeout", readTimeout}})
+	return slices.Concat(commandKeys(), serviceKeys(), modelKeys(), keys[Agent]{{"ready", readReady}, {"timeout", readTimeout}})
+}
+
+// agentKind returns the key that settles what an agent is, and the keys that go with it.
+func agentKind(n *source.Node) (kind string, allowed []string) {
+	switch {
+	case n.Get("url") != nil:
+		return "url", append(serviceKeys().names(), "command", "env", "ready", "timeout")
+	case n.Get("command") != nil:
+		return "command", append(commandKeys().names(), "ready", "timeout")
+	case n.Get("model") != nil:
+		return "model", append(modelKeys().names(), "timeout")
+	}
+	return "", nil
 }
 
 func readAgent(l *loader, s *Suite, n *source.Node) error {
-	s.Agent = &Agent{Pos: n.Pos, OKExit: []int{0}}
-	if !agentKeys().read(l, "agent", n, s.Agent) {
+	a := &Agent{Pos: n.Pos, OKExit: []int{0}}
+	s.Agent = a
+	kind, allowed := agentKind(n)
+	for _, field := range n.Fields {
+		switch {
+		case kind == "" || slices.Contains(allowed, field.Key) || !agentKeys().has(field.Key):
+		case serviceKeys().has(field.Key):
+			return field.Pos.Errorf("%q is for a web service; add the `url` to send each turn to, or remove it", field.Key)
+		default:
+			return field.Pos.Errorf("%q does not go with %q, as an agent is one of a command, a url and a model; remove one of them", field.Key, kind)
+		}
+	}
+	if kind == "url" || kind == "" { // with no kind, any key is read for its faults
+		a.Service = &Service{}
+	}
+	if !agentKeys().read(l, "agent", n, a) {
 		return nil
 	}
-	kind, foreign := "command", modelKeys()
-	if n.Get("command") == nil {
-		kind, foreign = "model", commandKeys()
-		if n.Get("prompt") == nil {
-			s.Agent.Prompt = template.Parse("{{input}}")
-		}
-	}
-	if n.Get(kind) == nil {
-		return n.Pos.Errorf("agent needs `command: [PROGRAM, ARGUMENT…]` or `model: PROVIDER/NAME`")
-	}
-	for _, field := range n.Fields {
-		if foreign.has(field.Key) {
-			return field.Pos.Errorf("%q does not go with %q, as an agent is either a command or a model; remove one of them", field.Key, kind)
-		}
+	switch {
+	case kind == "":
+		return n.Pos.Errorf("agent needs `command: [PROGRAM, ARGUMENT…]`, `url: URL` or `model: PROVIDER/NAME`")
+	case kind == "url":
+		return settleService(l, a, n)
+	case kind == "model" && n.Get("prompt") == nil:
+		a.Prompt = template.Parse("{{input}}")
+	case a.Protocol == REPL && a.Prompted == "":
+		return placeOf(n, "protocol").Errorf("a repl needs `ready`, the text with which it asks for input, as in `ready: \"> \"`")
 	}
 	return nil
 }
 
-func (l *loader) agentTemplate(n *source.Node, what string, forCommand bool) (template.Template, error) {
-	text, err := n.Text(what)
-	parsed := template.Parse(text)
-	if !parsed.Fixed() {
-		l.agentTemplates = append(l.agentTemplates, agentTemplate{parsed, n.Pos, forCommand})
+func readReady(l *loader, a *Agent, n *source.Node) (err error) {
+	switch {
+	case a.Protocol == REPL:
+		if a.Prompted = n.Raw; n.Kind == source.Null || isBlankText(n.Raw) {
+			return n.Pos.Errorf("ready must be the text with which the program asks for input, in quotes, as in `ready: \"> \"`")
+		}
+	case a.Service != nil:
+		a.Service.Ready, err = l.address(n, "ready", use{place: inReady})
+	case a.Protocol != unknownProtocol:
+		return n.Pos.Errorf("ready goes with `protocol: repl` or with `url`; add one of them, or remove it")
 	}
-	return parsed, err
+	return err
 }
 
 func readCommand(l *loader, a *Agent, n *source.Node) error {
 	words, err := l.commandWords(n, "command")
 	for _, word := range words {
-		parsed, _ := l.agentTemplate(word, "command", true) // commandWords returns only text
+		parsed, _ := l.agentTemplate(word, "command", use{place: inCommand}) // commandWords returns only text
 		a.Command = append(a.Command, parsed)
 	}
 	return err
@@ -131,29 +152,42 @@ func notAList(n *source.Node, what string) error {
 	return n.Pos.Errorf("%s is a list of words, as no shell reads it; write `%[1]s: [%s]`", what, strings.Join(words, ", "))
 }
 
-func readEnv(l *loader, a *Agent, n *source.Node) error {
+func envFields(n *source.Node) ([]source.Field, error) {
 	if n.Kind == source.List {
-		return n.Pos.Errorf("env must be a mapping, as in {NAME: value}, not a list")
+		return nil, n.Pos.Errorf("env must be a mapping, as in {NAME: value}, not a list")
 	}
-	fields, err := entries(n, "env")
-	for _, field := range fields {
+	for _, field := range n.Fields {
 		if field.Key == "" || strings.ContainsAny(field.Key, "=\x00") {
-			return field.Pos.Errorf("a name in env cannot be empty or hold =; write NAME: value")
+			return nil, field.Pos.Errorf("a name in env cannot be empty or hold =; write NAME: value")
 		}
-		value, err := l.agentTemplate(field.Value, "the value of "+field.Key, true)
+	}
+	return entries(n, "env")
+}
+
+func readEnv(l *loader, a *Agent, n *source.Node) error {
+	fields, err := envFields(n)
+	for _, field := range fields {
+		value, err := l.agentTemplate(field.Value, "the value of "+field.Key, use{place: inCommand})
 		l.faults.add(err)
 		a.Env = append(a.Env, EnvVar{field.Key, value})
 	}
 	return err
 }
 
+// unknownProtocol keeps one typo from being reported again at `ready`.
+const unknownProtocol Protocol = -1
+
 func readProtocol(_ *loader, a *Agent, n *source.Node) error {
-	text, err := n.Text("protocol")
-	if err == nil && text != "jsonl" {
-		return n.Pos.Errorf("unknown protocol %q; write jsonl, or leave it out to start a process for each case", text)
+	switch n.Raw {
+	case "jsonl":
+		a.Protocol = JSONL
+	case "repl":
+		a.Protocol = REPL
+	default:
+		a.Protocol = unknownProtocol
+		return n.Pos.Errorf("unknown protocol %q; write jsonl or repl, or leave it out for a program that answers once", n.Raw)
 	}
-	a.Protocol = JSONL
-	return err
+	return nil
 }
 
 func readOKExit(_ *loader, a *Agent, n *source.Node) error {
@@ -172,33 +206,27 @@ func readOKExit(_ *loader, a *Agent, n *source.Node) error {
 }
 
 func readTimeout(_ *loader, a *Agent, n *source.Node) error {
-	text := strings.ReplaceAll(n.Raw, " ", "")
-	if _, err := strconv.ParseFloat(text, 64); err == nil {
-		text += "s"
-	}
-	var err error
-	if a.Timeout, err = time.ParseDuration(text); err != nil || a.Timeout <= 0 {
+	var ok bool
+	if a.Timeout, ok = duration(n); !ok || a.Timeout == 0 {
 		return n.Pos.Errorf("timeout must be a time that is more than 0, such as 30s, 2m or a number of seconds")
 	}
 	return nil
 }
 
-func readModel(_ *loader, a *Agent, n *source.Node) error {
+func modelName(n *source.Node) (provider, model string, err error) {
 	text, err := n.Text("model")
-	if err != nil {
-		return err
-	}
-	a.Provider, a.Model, _ = strings.Cut(text, "/")
+	provider, model, _ = strings.Cut(text, "/")
 	switch {
+	case err != nil:
 	case !template.Parse(text).Fixed():
-		return n.Pos.Errorf("model is the same for every case, so it cannot hold a template; write its name")
-	case a.Model == "" || strings.ContainsAny(a.Model, " \t\n"):
-		return n.Pos.Errorf("model must be PROVIDER/NAME, not %q; the providers are %s", text, strings.Join(providers, ", "))
-	case !slices.Contains(providers, a.Provider):
-		return n.Pos.Errorf("unknown provider %q; %s (for a compatible host, write openai/NAME and give its URL under `upstreams`)",
-			a.Provider, source.Suggest(a.Provider, providers))
+		err = n.Pos.Errorf("model cannot hold a template; write its name")
+	case model == "" || strings.ContainsAny(model, " \t\n"):
+		err = n.Pos.Errorf("model must be PROVIDER/NAME, not %q; the providers are %s", text, strings.Join(providers, ", "))
+	case !slices.Contains(providers, provider):
+		err = n.Pos.Errorf("unknown provider %q; %s (for a compatible host, write openai/NAME and give its URL under `upstreams`)",
+			provider, source.Suggest(provider, providers))
 	}
-	return nil
+	return provider, model, err
 }
 
 func readMaxTokens(_ *loader, a *Agent, n *source.Node) (err error) {
@@ -209,22 +237,30 @@ func readMaxTokens(_ *loader, a *Agent, n *source.Node) (err error) {
 }
 
 func readOutputSchema(l *loader, a *Agent, n *source.Node) error {
+	schema, err := l.schema(n)
+	if err == nil {
+		a.Schema = schema.JSON()
+	}
+	return err
+}
+
+// schema returns a JSON Schema that is written out, or is in the file that n names.
+func (l *loader) schema(n *source.Node) (*source.Node, error) {
 	if n.Kind == source.String {
 		path, text, err := l.readBeside(n)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		parse := source.ParseYAML
 		if strings.EqualFold(filepath.Ext(path), ".json") {
 			parse = source.ParseJSON
 		}
 		if n, err = parse(path, text); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	if n.Kind != source.Map {
-		return n.Pos.Errorf("schema must be a JSON Schema, which is a mapping, or the name of a file that holds one")
+		return nil, n.Pos.Errorf("schema must be a JSON Schema, which is a mapping, or the name of a file that holds one")
 	}
-	a.Schema = n.JSON()
-	return nil
+	return n, nil
 }

@@ -38,8 +38,10 @@ func caseKeys() keys[draft] {
 		{"vars", readVars},
 		{"expected", func(_ *loader, d *draft, n *source.Node) error { return optionalText(&d.Expected, n, "expected") }},
 		{"input", readInput},
+		{"turns", readTurns},
 		{"tags", readTags},
 		{"script", readScript},
+		{"faults", readInjected},
 		{"checks", func(l *loader, d *draft, n *source.Node) (err error) {
 			d.Checks, err = l.checks(n, d.fromFile)
 			return err
@@ -111,20 +113,22 @@ func readVars(l *loader, d *draft, n *source.Node) error {
 	return err
 }
 
-// isMisplaced reports whether a var of this name is more likely a key of the case.
+// isMisplaced reports whether a var of this name is more likely a key of the case or turn.
 func (l *loader) isMisplaced(d *draft, name string) bool {
-	if name == "name" || !caseKeys().has(name) && !slices.Contains(reservedCaseKeys, name) {
+	if name == "name" || name != "new_session" && !caseKeys().has(name) {
 		return false
 	}
 	return name == "checks" || !l.used.has(name) && d.node.Get(name) == nil
 }
 
-func readInput(_ *loader, d *draft, n *source.Node) (err error) {
+func readInput(_ *loader, d *draft, n *source.Node) error { return d.setInput(n, "input") }
+
+func (d *draft) setInput(n *source.Node, what string) (err error) {
 	d.hasInput = true
 	if !d.fromFile && slices.Contains(template.Parse(n.Raw).Names(), "input") {
-		return n.Pos.Errorf("input cannot hold {{input}}, which is itself; use a var, or write {{{{input}}}} for that text")
+		return n.Pos.Errorf("%s cannot hold {{input}}, which is itself; use a var, or write {{{{input}}}} for that text", what)
 	}
-	d.Input, err = d.render(n, "input")
+	d.Input, err = d.render(n, what)
 	return err
 }
 

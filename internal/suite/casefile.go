@@ -207,10 +207,14 @@ func (f *caseFile) readRow(keys []string, cells table.Row) {
 func structured(cell source.Field) (*source.Node, error) {
 	text := strings.TrimSpace(cell.Value.Raw)
 	switch cell.Key {
-	case "checks", "script":
+	case "checks", "script", "faults", "turns":
 		value, err := source.ParseCell(cell.Pos, text)
 		if err != nil {
 			return nil, err
+		}
+		// Plain text may be several turns, which YAML would join into one.
+		if cell.Key == "turns" && value.Kind != source.List && value.Kind != source.Map {
+			return nil, cell.Pos.Errorf(`write a list, as in ["Hello", "Bye"], or name the column vars.turns if it is a var`)
 		}
 		return &source.Node{Kind: source.List, Pos: cell.Pos, Items: oneOrMany(value)}, nil
 	case "messages", "vars", "expect":

@@ -10,9 +10,6 @@ import (
 	"github.com/offbook-dev/offbook/internal/source"
 )
 
-// reservedCaseKeys are part of the suite format but not of this build, so they may not become vars.
-var reservedCaseKeys = []string{"turns", "faults"}
-
 // columns decides what the headers of a table, or the fields of a record, stand for.
 type columns struct {
 	// suite and file hold the vars that the suite and the case file use.
@@ -64,9 +61,6 @@ func (c columns) checkVar(pos source.Pos, name string, siblings []string) error 
 	}
 	refuse := func(advice string) error {
 		return pos.Errorf("unknown %s %q; %s If it is a var, name it %q", noun, name, advice, varPrefix+name)
-	}
-	if slices.Contains(reservedCaseKeys, lower) {
-		return refuse("that name is reserved for a key that this offbook lacks.")
 	}
 	if _, used := c.spelling(name); used {
 		return nil

@@ -104,6 +104,16 @@ func entries(n *source.Node, what string) ([]source.Field, error) {
 	return n.Fields, nil
 }
 
+// present returns those of the names that a mapping has.
+func present(n *source.Node, names ...string) (given []string) {
+	for _, name := range names {
+		if n.Get(name) != nil {
+			given = append(given, name)
+		}
+	}
+	return given
+}
+
 // require returns an error for the first of the names that a mapping lacks.
 func require(n *source.Node, what string, names ...string) error {
 	for _, name := range names {

@@ -21,6 +21,10 @@ type loader struct {
 	notes []caseNote
 	// agentTemplates are checked against each case once all are read.
 	agentTemplates []agentTemplate
+	// rendered are those of them that can use a case's values.
+	rendered []agentTemplate
+	// allTools is nil if the suite does not say what tools there are.
+	allTools []string
 }
 
 func suiteKeys() keys[Suite] {
@@ -28,6 +32,8 @@ func suiteKeys() keys[Suite] {
 		{"version", func(_ *loader, _ *Suite, n *source.Node) error { return checkVersion(n) }},
 		{"setup", readSetup},
 		{"agent", readAgent},
+		{"tools", readTools},
+		{"egress", readEgress},
 		{"upstreams", readUpstreams},
 		{"match", readMatch},
 		{"redact", readRedact},

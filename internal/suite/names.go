@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,7 +30,7 @@ func (l *loader) nameCases() {
 		if c.Name != "" {
 			continue
 		}
-		base := madeName(c)
+		base := madeName(c, l.suite.Redact)
 		for c.Name = base; ; c.Name = base + "-" + strconv.Itoa(uses[base]+1) {
 			if _, taken := owners[c.Name]; !taken {
 				break
@@ -42,7 +43,7 @@ func (l *loader) nameCases() {
 
 // madeName depends only on what the agent is given, or on the answer of a case that
 // is graded as it stands. So a case keeps its cassette when it moves or its checks change.
-func madeName(c *Case) string {
+func madeName(c *Case, hidden []*regexp.Regexp) string {
 	identity := []any{c.Input}
 	if len(c.Vars) > 0 {
 		identity = append(identity, c.Vars)
@@ -56,28 +57,50 @@ func madeName(c *Case) string {
 			identity = append(identity, call.Name, call.Args)
 		}
 	}
+	for _, turn := range c.Turns {
+		identity = append(identity, c.TurnScope(&turn).Input, turn.Simulate != nil, turn.Vars, turn.NewSession)
+	}
+	for _, f := range c.Faults {
+		identity = append(identity, f.Tool, f.Calls, f.String(), f.Message)
+	}
 	encoded, _ := json.Marshal(identity) // all of it came from JSON or YAML
 	digest := sha256.Sum256(encoded)
-	return slug(description(c)) + "-" + hex.EncodeToString(digest[:4])
+	return slug(description(c, hidden)) + "-" + hex.EncodeToString(digest[:4])
 }
 
-func description(c *Case) string {
+func description(c *Case, hidden []*regexp.Regexp) string {
 	if c.Input != "" {
-		return c.Input
+		return without(c.Input, hidden)
 	}
 	if len(c.Messages) > 0 {
-		return c.Messages[0].Text()
+		return without(c.Messages[0].Text(), hidden)
 	}
 	var words []string
 	for _, name := range slices.Sorted(maps.Keys(c.Vars)) {
 		if text, ok := c.Vars[name].(string); ok {
-			words = append(words, text)
+			words = append(words, without(text, hidden))
 		}
 	}
 	if c.Output != nil {
-		words = append(words, *c.Output)
+		words = append(words, without(*c.Output, hidden))
 	}
 	return strings.Join(words, " ")
+}
+
+// without blanks what the patterns match. Each sees the whole text, since matches may overlap.
+func without(text string, patterns []*regexp.Regexp) string {
+	if len(patterns) == 0 {
+		return text
+	}
+	left := []byte(text)
+	for _, pattern := range patterns {
+		for _, match := range pattern.FindAllStringIndex(text, -1) {
+			for i := match[0]; i < match[1]; i++ {
+				left[i] = ' '
+			}
+		}
+	}
+	return string(left)
 }
 
 // slug joins the first words of text with hyphens, so that it needs no quoting in --run.

@@ -82,8 +82,9 @@ func readRedact(l *loader, s *Suite, n *source.Node) error {
 func (l *loader) patterns(n *source.Node, what string) (patterns []*regexp.Regexp) {
 	for _, item := range oneOrMany(n) {
 		pattern, err := compilePattern(item, "a pattern of "+what)
-		l.faults.add(err)
-		patterns = append(patterns, pattern)
+		if l.faults.add(err); err == nil {
+			patterns = append(patterns, pattern)
+		}
 	}
 	return patterns
 }

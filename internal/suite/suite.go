@@ -121,6 +121,16 @@ func (c *Case) Scope() template.Scope {
 	return template.Scope{Input: c.Input, Expected: c.Expected, Vars: c.Vars}
 }
 
+// TurnScope returns the values that one of the case's turns gives to templates.
+// The input of a simulated user is the goal.
+func (c *Case) TurnScope(t *Turn) template.Scope {
+	scope := template.Scope{Input: t.Input, Expected: c.Expected, Vars: t.Vars}
+	if t.Simulate != nil {
+		scope.Input = t.Simulate.Goal
+	}
+	return scope
+}
+
 // Expect is the verdict that a case should get.
 type Expect struct {
 	Fail bool

@@ -4,21 +4,16 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/offbook-dev/offbook/internal/check"
 	"github.com/offbook-dev/offbook/internal/source"
-	"github.com/offbook-dev/offbook/internal/template"
 )
-
-const gatewayName = "gateway"
-
-// commandBuiltins stands for the values that the runner gives to agent.command and agent.env.
-var commandBuiltins = map[string]string{gatewayName: ""}
 
 // settleBlankOutputs makes an empty output cell the empty answer, where no agent could give another.
 func (l *loader) settleBlankOutputs() {
 	for i, note := range l.notes {
-		if c := &l.suite.Cases[i]; note.blankOutput && l.suite.Agent == nil && c.Messages == nil {
+		if c := &l.suite.Cases[i]; note.blankOutput && l.suite.Agent == nil && c.Messages == nil && c.Turns == nil {
 			c.Output = new("")
 		}
 	}
@@ -28,7 +23,9 @@ func (l *loader) settleBlankOutputs() {
 // share is reported only for the first one that it does not fit.
 func (l *loader) validateCases() {
 	s := l.suite
-	shared, templates := slices.Clone(s.Checks), l.caseTemplates()
+	l.faults.add(s.validateTools())
+	l.rendered = l.caseTemplates()
+	shared, templates := slices.Clone(s.Checks), slices.Clone(l.rendered)
 	for i := 0; i < len(s.Cases) && !l.faults.full(); i++ {
 		c, note := &s.Cases[i], l.notes[i]
 		if note.broken {
@@ -43,39 +40,20 @@ func (l *loader) validateCases() {
 		for _, own := range c.Checks {
 			checkMisfit(own)
 		}
-		if !c.Given() {
-			templates = slices.DeleteFunc(templates, func(t agentTemplate) bool { return misfit(t.fits(c)) })
-		}
-		l.faults.add(s.validateVerdict(c, note))
-		l.faults.add(l.validateAnswer(c, note))
-	}
-}
-
-// caseTemplates returns the agent's templates that are rendered for each case, and checks the others.
-func (l *loader) caseTemplates() []agentTemplate {
-	if l.suite.Agent == nil || l.suite.Agent.Protocol != JSONL {
-		return slices.Clone(l.agentTemplates)
-	}
-	for _, t := range l.agentTemplates {
-		for _, name := range t.Names() {
-			if name != gatewayName {
-				l.faults.add(t.pos.Errorf("a jsonl agent serves many cases, so its command and env can use {{gateway}} but not {{%s}}; "+
-					"have the agent read input and vars from the line that it is sent", name))
+		for t := range c.Turns {
+			for _, own := range c.Turns[t].Checks {
+				misfit(inCase(c.Pos, c, own.Validate(c.TurnScope(&c.Turns[t]))))
 			}
 		}
-	}
-	return nil
-}
-
-func (t agentTemplate) fits(c *Case) error {
-	scope := c.Scope()
-	if t.forCommand {
-		scope.Builtins = commandBuiltins
-		if _, hides := c.Vars[gatewayName]; hides && slices.Contains(t.Names(), gatewayName) {
-			return inCase(t.pos, c, errors.New("{{gateway}} could be the gateway's address or the var; rename the var, or write {{vars.gateway}}"))
+		if !c.Given() {
+			templates = slices.DeleteFunc(templates, func(t agentTemplate) bool { return misfit(s.fits(t, c)) })
+		}
+		l.faults.add(s.validateVerdict(c, note))
+		l.faults.add(l.validateInjected(c))
+		if !misfit(l.validateAnswer(c, note)) && !c.Given() {
+			l.faults.add(s.Agent.validateCase(c))
 		}
 	}
-	return inCase(t.pos, c, t.Validate(scope))
 }
 
 // inCase adds the case to an error about a template, which is at pos unless it says otherwise.
@@ -98,7 +76,11 @@ func inCase(pos source.Pos, c *Case, err error) error {
 }
 
 func (s *Suite) validateVerdict(c *Case, note caseNote) error {
-	if len(s.Checks)+len(c.Checks) == 0 {
+	own := c.Checks
+	for _, turn := range c.Turns {
+		own = append(slices.Clip(own), turn.Checks...)
+	}
+	if len(s.Checks)+len(own) == 0 {
 		advice := "`checks: [{contains: hello}]` to it or to the suite"
 		if c.Expected != nil {
 			advice = "`checks: [{equals: \"{{expected}}\"}]` at the top of the suite"
@@ -109,7 +91,7 @@ func (s *Suite) validateVerdict(c *Case, note caseNote) error {
 		return nil
 	}
 	var names []string
-	for _, k := range slices.Concat(s.Checks, c.Checks) {
+	for _, k := range slices.Concat(s.Checks, own) {
 		names = append(names, k.Name())
 	}
 	if slices.Contains(names, c.Expect.Check) {
@@ -138,17 +120,60 @@ func (l *loader) validateAnswer(c *Case, note caseNote) error {
 		return nil
 	}
 	// A table whose column is `question` would otherwise ask every case nothing.
-	wantsInput := slices.Contains(agent.Prompt.Names(), "input")
-	if wantsInput || note.fromFile && agent.Command != nil && len(c.Vars) > 0 && !l.agentUsesVars() {
+	wantsInput := agent.Protocol == REPL || slices.Contains(agent.Prompt.Names(), "input") ||
+		agent.Service != nil && l.usesCase(func(name string) bool { return name == "input" })
+	if wantsInput || note.fromFile && agent.Provider == "" && len(c.Vars) > 0 && !l.usesCase(func(name string) bool { return name != "input" }) {
 		return c.Pos.Errorf("the case %q has no input, so the agent would be asked nothing; name its text `input`, or use a var under `agent`", c.Name)
 	}
 	return nil
 }
 
-func (l *loader) agentUsesVars() bool {
-	return slices.ContainsFunc(l.agentTemplates, func(t agentTemplate) bool {
-		return slices.ContainsFunc(t.Names(), func(name string) bool {
-			return !(template.Scope{Builtins: commandBuiltins}).Has(name)
-		})
-	})
+// unreachable reports whether the agent is a service that cannot find the gateway.
+func (a *Agent) unreachable() bool {
+	return a.Service != nil && a.Command == nil && a.Service.Listen == ""
+}
+
+const reachAdvice = "since the service could not find the gateway; give the agent the `command` that starts it, " +
+	"or add `listen: 127.0.0.1:4010` and point the service there"
+
+func (s *Suite) validateTools() error {
+	switch {
+	case len(s.Tools) == 0 || s.Agent == nil:
+	case s.Agent.Provider != "":
+		return s.Tools[0].Pos.Errorf("a model agent makes one call and runs no tools; remove tools, or test a program with `command`")
+	case s.Agent.unreachable():
+		return s.Tools[0].Pos.Errorf("the tools would never be called, %s", reachAdvice)
+	}
+	return nil
+}
+
+// validateCase checks that this kind of agent can do what a case asks.
+func (a *Agent) validateCase(c *Case) error {
+	switch {
+	case a.unreachable() && c.Script != nil:
+		return c.Script[0].Pos.Errorf("the script would never run, %s", reachAdvice)
+	case a.unreachable() && c.Faults != nil:
+		return c.Faults[0].Pos.Errorf("the fault would never strike, %s", reachAdvice)
+	case c.Turns == nil:
+		return a.validateTurn(&Turn{Pos: c.Pos, Input: c.Input}, 0)
+	}
+	for i := range c.Turns {
+		if err := a.validateTurn(&c.Turns[i], i); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *Agent) validateTurn(t *Turn, index int) error {
+	switch {
+	case t.NewSession && a.Service == nil:
+		return t.Pos.Errorf("new_session needs a `url` agent, which has sessions; make this turn the start of another case")
+	case a.Command != nil && a.Service == nil && a.Protocol == OneShot && (index > 0 || t.Simulate != nil):
+		return t.Pos.Errorf("the agent's command answers once, so it cannot hold a conversation; give it `protocol: jsonl` or `protocol: repl`")
+	case a.Protocol == REPL && strings.ContainsAny(t.Input, "\r\n"):
+		return t.Pos.Errorf("a repl reads one line for each turn, and this input holds a line break; " +
+			"put it on one line (in YAML, start a long one with >-), or use `protocol: jsonl`")
+	}
+	return nil
 }
