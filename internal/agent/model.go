@@ -6,9 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/offbook-dev/offbook/internal/gateway"
@@ -16,7 +14,8 @@ import (
 	"github.com/offbook-dev/offbook/kit/llm"
 )
 
-const attempts = 4
+// longestWait shortens a Retry-After that would hold up a whole run.
+const longestWait = time.Minute
 
 // model is no program: the harness makes the call, through the session but with no socket.
 type model struct{ host *Host }
@@ -48,23 +47,24 @@ func (m *model) Ask(ctx context.Context, q Question) (Answer, error) {
 	if m.host.Gateway.Mode != gateway.Replay {
 		key = cmp.Or(gateway.Key(m.host.Environ, provider.upstream), key)
 	}
-	for attempt := 1; ; attempt++ {
+	attempt := func(ctx context.Context, _ llm.Request) (*llm.Response, error) {
 		call, err := http.NewRequestWithContext(ctx, http.MethodPost, "/"+provider.upstream+path, bytes.NewReader(body))
 		if err != nil {
-			return Answer{}, spec.Pos.Errorf("%v", err)
+			return nil, spec.Pos.Errorf("%v", err)
 		}
 		wire.Authorize(provider.dialect, call.Header, key)
 		reply := &capture{header: http.Header{}}
 		q.Session.ServeHTTP(reply, call)
-		if retry := attempt < attempts && reply.retryable(); retry && m.host.Gateway.Mode != gateway.Replay {
-			pause(ctx, reply.delay(attempt))
-		} else if !retry {
-			return reply.answer(ctx, provider.dialect)
-		}
-		if ctx.Err() != nil {
-			return Answer{}, context.Cause(ctx)
-		}
+		return reply.decode(provider.dialect)
 	}
+	policy := llm.Retry{NoWait: m.host.Gateway.Mode == gateway.Replay}
+	reply, err := llm.Retrying(llm.ClientFunc(attempt), policy).Generate(ctx, request)
+	if ctx.Err() != nil {
+		return Answer{}, context.Cause(ctx)
+	} else if err != nil {
+		return Answer{}, fmt.Errorf("the model call failed: %w", err)
+	}
+	return Answer{Output: reply.Message.Text()}, nil
 }
 
 func (m *model) request(q Question) (llm.Request, error) {
@@ -82,13 +82,6 @@ func (m *model) request(q Question) (llm.Request, error) {
 	return request, errors.Join(systemErr, promptErr)
 }
 
-func pause(ctx context.Context, delay time.Duration) {
-	select {
-	case <-time.After(delay):
-	case <-ctx.Done():
-	}
-}
-
 // capture is a ResponseWriter that keeps the reply.
 type capture struct {
 	header http.Header
@@ -99,26 +92,12 @@ type capture struct {
 func (c *capture) Header() http.Header    { return c.header }
 func (c *capture) WriteHeader(status int) { c.status = status }
 
-func (c *capture) retryable() bool {
-	return c.status == http.StatusTooManyRequests || c.status >= http.StatusInternalServerError
-}
-
-func (c *capture) delay(attempt int) time.Duration {
-	if seconds, err := strconv.ParseFloat(c.header.Get("Retry-After"), 64); err == nil && seconds >= 0 {
-		return time.Duration(min(seconds, 60) * float64(time.Second))
-	}
-	backoff := 250 * time.Millisecond << attempt
-	return backoff/2 + rand.N(backoff/2)
-}
-
-func (c *capture) answer(ctx context.Context, dialect wire.Dialect) (Answer, error) {
-	if ctx.Err() != nil {
-		return Answer{}, context.Cause(ctx)
-	}
+func (c *capture) decode(dialect wire.Dialect) (*llm.Response, error) {
 	endpoint := wire.Endpoint{Kind: wire.Generate, Dialect: dialect}
 	reply, err := wire.DecodeResponse(endpoint, c.status, c.header.Get("Content-Type"), c.Bytes())
-	if err != nil {
-		return Answer{}, fmt.Errorf("the model call failed: %w", err)
+	wire.NoteRetryAdvice(err, c.header)
+	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.RetryAfter != nil {
+		*failure.RetryAfter = min(*failure.RetryAfter, longestWait)
 	}
-	return Answer{Output: reply.Message.Text()}, nil
+	return reply, err
 }

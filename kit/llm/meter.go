@@ -13,20 +13,11 @@ import (
 //
 // The clients of this package and of package provider are metered already. Wrapping one again is
 // harmless: a reply is charged once, as long as each layer passes its context on.
-func Metered(c Client) Client {
-	return ClientFunc(func(ctx context.Context, request Request) (*Response, error) {
-		return metered(ctx, func(ctx context.Context) (*Response, error) { return c.Generate(ctx, request) })
-	})
-}
+func Metered(c Client) Client { return meter{c} }
 
-func (r *Response) bill() (*Usage, *float64) { return r.Usage, r.CostUSD }
+type meter struct{ client Client }
 
-type billed[T any] interface {
-	*T
-	bill() (*Usage, *float64)
-}
-
-func metered[T any, Reply billed[T]](ctx context.Context, call func(context.Context) (Reply, error)) (Reply, error) {
+func (m meter) Generate(ctx context.Context, request Request) (*Response, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -36,9 +27,9 @@ func metered[T any, Reply billed[T]](ctx context.Context, call func(context.Cont
 	}
 	outer, _ := ctx.Value(receiptsKey{}).(*receipts)
 	inner := &receipts{outer: outer}
-	reply, err := call(context.WithValue(ctx, receiptsKey{}, inner))
+	reply, err := m.client.Generate(context.WithValue(ctx, receiptsKey{}, inner), request)
 	if reply != nil {
-		if spend := spendOf(reply.bill()); (err == nil || spend.Uncounted == 0) && !inner.cover(spend.Usage) {
+		if spend := spendOf(reply.Usage, reply.CostUSD); (err == nil || spend.Uncounted == 0) && !inner.cover(spend.Usage) {
 			budget.charge(spend)
 			outer.add(spend.Usage)
 		}

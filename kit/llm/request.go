@@ -4,7 +4,8 @@ import "encoding/json"
 
 // Request is one call to a model.
 type Request struct {
-	Model       string     `json:"model,omitempty"`
+	Model       string     `json:"model,omitempty"` // if empty, the client's own
+	Tier        Tier       `json:"tier,omitempty"`
 	Messages    []Message  `json:"messages"`
 	Tools       []Tool     `json:"tools,omitempty"`
 	ToolChoice  ToolChoice `json:"tool_choice,omitzero"`

@@ -1,6 +1,10 @@
 package llm
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+	"time"
+)
 
 // Response is a model's reply.
 type Response struct {
@@ -49,6 +53,9 @@ func (u Usage) Add(other Usage) Usage {
 	}
 }
 
+// ErrConnection is wrapped by the error of a call whose connection could not be made, or broke.
+var ErrConnection = errors.New("the connection to the provider failed")
+
 // Error is a failure that a provider reported.
 type Error struct {
 	// Status is the HTTP status. For an error inside a stream it is the one
@@ -56,6 +63,10 @@ type Error struct {
 	Status  int    `json:"status,omitempty"`
 	Type    string `json:"type,omitempty"` // the provider's own name for it
 	Message string `json:"message"`
+	// RetryAfter is how long the provider asked to be left alone, if it said.
+	RetryAfter *time.Duration `json:"-"`
+	// ShouldRetry is whether the provider advised another try, if it said.
+	ShouldRetry *bool `json:"-"`
 }
 
 func (e *Error) Error() string {
