@@ -88,7 +88,7 @@ func TestFailures(t *testing.T) {
 		`did you mean "contains"`: func(t testing.TB) { Script(t).Check("a", `- contians: a`) },
 		"there is no check":       func(t testing.TB) { Script(t).Check("a", ``) },
 		"must be a JSON object":   func(t testing.TB) { Script(t, Together(Call("a", 5))) },
-		"tokens of call 1":        func(t testing.TB) { g := Script(t, Say("a")); g.Check(ask(g, "hi"), `budget: {tokens: 9}`) },
+		"tokens of span 1":        func(t testing.TB) { g := Script(t, Say("a")); g.Check(ask(g, "hi"), `budget: {tokens: 9}`) },
 		"shop.offbook.yaml:5":     func(t testing.TB) { Script(t).CheckCase("no", "testdata/shop.offbook.yaml", "greets") },
 		`did you mean "greets"`:   func(t testing.TB) { Script(t).CheckCase("a", "testdata/shop.offbook.yaml", "greet") },
 		"none.offbook.yaml":       func(t testing.TB) { Script(t).CheckCase("a", "none.offbook.yaml", "a") },

@@ -4,26 +4,65 @@ package agent
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/offbook-dev/offbook/internal/gateway"
 	"github.com/offbook-dev/offbook/internal/redact"
 	"github.com/offbook-dev/offbook/internal/suite"
+	"github.com/offbook-dev/offbook/internal/template"
+	"github.com/offbook-dev/offbook/internal/toolproxy"
+	"github.com/offbook-dev/offbook/internal/trace"
 )
 
-// Agent answers one case at a time.
+// Agent holds one conversation at a time.
 type Agent interface {
-	// Ask runs a case. If ctx ends first, the error is its cause.
+	// Ask takes one turn, and begins a case at turn 1. If ctx ends first, the error is its cause.
 	Ask(ctx context.Context, q Question) (Answer, error)
 	// Close ends whatever the agent keeps between cases.
 	Close()
 }
 
-// Question is a case, with the session that answers its model calls.
-type Question struct {
-	Case     *suite.Case
-	Session  *gateway.Session
-	Redactor *redact.Redactor
+// End tells an agent that its case is over.
+func End(a Agent) {
+	if ender, ok := a.(interface{ end() }); ok {
+		ender.end()
+	}
 }
+
+// Wires is where the traffic of one case goes.
+type Wires struct {
+	Case    *suite.Case
+	Session *gateway.Session
+	// Tools is nil if the suite has none.
+	Tools    *toolproxy.Session
+	Redactor *redact.Redactor
+	// OnStray hears of each connection that was refused.
+	OnStray func(error)
+
+	plug atomic.Pointer[plug]
+}
+
+// Environ returns the environment in which a live tool's own calls take these wires.
+func (w *Wires) Environ(fallback []string) []string {
+	if p := w.plug.Load(); p != nil {
+		return p.environ
+	}
+	return fallback
+}
+
+func (w *Wires) busy() bool { return w.Session.Busy() || w.Tools != nil && w.Tools.Busy() }
+
+// Question is one turn of a case.
+type Question struct {
+	*Wires
+	// Scope holds the turn's input and vars.
+	Scope template.Scope
+	// Earlier are the turns before this one.
+	Earlier    []trace.Turn
+	NewSession bool
+}
+
+func (q *Question) turn() int { return len(q.Earlier) + 1 }
 
 // Answer is what the agent said. Stderr is set also when Ask fails.
 type Answer struct {
@@ -36,17 +75,22 @@ type Host struct {
 	Suite   *suite.Suite
 	Gateway *gateway.Config
 	Environ []string
-	// Board is needed only by an agent that is a program.
+	// Board is needed by all but a model agent, and Proxy by a suite with tools.
 	Board *gateway.Switchboard
+	Proxy *toolproxy.Proxy
 }
 
 // New returns an agent of the suite's kind. It starts nothing until it is asked.
 func (h *Host) New() Agent {
 	switch spec := h.Suite.Agent; {
 	case spec.Model != "":
-		return &model{h}
+		return &model{host: h}
+	case spec.Service != nil:
+		return &service{host: h, spec: spec.Service}
 	case spec.Protocol == suite.JSONL:
 		return &pooled{host: h}
+	case spec.Protocol == suite.REPL:
+		return &repl{host: h}
 	default:
 		return &command{h}
 	}

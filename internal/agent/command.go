@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/offbook-dev/offbook/internal/gateway"
 	"github.com/offbook-dev/offbook/internal/process"
 )
 
@@ -16,14 +15,16 @@ type command struct{ host *Host }
 func (c *command) Close() {}
 
 func (c *command) Ask(ctx context.Context, q Question) (Answer, error) {
-	line := c.host.Board.Open(nil)
-	defer line.Close()
-	line.Connect(q.Session)
-	spec, err := c.host.program(q, line)
+	plug, err := c.host.openPlug(q.Wires)
 	if err != nil {
 		return Answer{}, err
 	}
-	spec.Stdin = []byte(q.Case.Input)
+	defer plug.close()
+	spec, err := plug.spec(q, nil)
+	if err != nil {
+		return Answer{}, err
+	}
+	spec.Stdin = []byte(q.Scope.Input)
 	output, err := process.Run(ctx, spec)
 	answer := Answer{Output: output.Stdout, Stderr: output.Stderr}
 	if trimmed, ok := strings.CutSuffix(answer.Output, "\n"); ok {
@@ -36,29 +37,4 @@ func (c *command) Ask(ctx context.Context, q Question) (Answer, error) {
 		return answer, blame(ctx, err)
 	}
 	return answer, nil
-}
-
-// program fills in the agent's command and environment. The suite's own variables come last, and win.
-func (h *Host) program(q Question, line *gateway.Line) (process.Spec, error) {
-	scope := q.Case.Scope()
-	scope.Builtins = map[string]string{"gateway": line.URL}
-	spec := process.Spec{Dir: h.Suite.Dir}
-	for _, word := range h.Suite.Agent.Command {
-		text, err := word.Render(scope)
-		if err != nil {
-			return spec, h.Suite.Agent.Pos.Errorf("%v", err)
-		}
-		spec.Argv = append(spec.Argv, text)
-	}
-	var own []string
-	for _, variable := range h.Suite.Agent.Env {
-		text, err := variable.Value.Render(scope)
-		if err != nil {
-			return spec, h.Suite.Agent.Pos.Errorf("%v", err)
-		}
-		own = append(own, variable.Name+"="+text)
-	}
-	q.Redactor.LearnEnviron(own)
-	spec.Env = append(h.Gateway.Environ(h.Environ, line.URL), own...)
-	return spec, nil
 }

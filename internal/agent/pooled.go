@@ -13,7 +13,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/offbook-dev/offbook/internal/gateway"
 	"github.com/offbook-dev/offbook/internal/jsontext"
 	"github.com/offbook-dev/offbook/internal/process"
 	"github.com/offbook-dev/offbook/internal/term"
@@ -27,15 +26,9 @@ type pooled struct {
 }
 
 type worker struct {
-	process *process.Process
-	line    *gateway.Line
-	stderr  process.Tail
-	// environ holds keys that every case of this process must hide.
-	environ []string
+	program
 	// replies is closed at the end of stdout.
 	replies chan string
-	floods  chan error
-	retired chan struct{}
 	// surplus is set once stdout has held more than the line that was waited for.
 	surplus atomic.Bool
 }
@@ -46,16 +39,20 @@ var errReported = errors.New("reported an error")
 func (p *pooled) Ask(ctx context.Context, q Question) (Answer, error) {
 	// What a process printed, or its exit, after its last answer is no answer to this case.
 	if p.worker != nil && !p.worker.idle() {
-		p.retire((*process.Process).Stop)
-	}
-	if p.worker == nil {
-		if err := p.start(ctx, q); err != nil {
-			return Answer{}, err
+		stale := p.worker
+		if p.retire((*process.Process).Stop); q.turn() > 1 {
+			return Answer{Stderr: stale.stderr.Take()}, errors.New("the agent exited, or printed more than one line, after its last answer")
 		}
 	}
+	if p.worker == nil {
+		w := &worker{replies: make(chan string, 1)}
+		if err := w.start(ctx, p.host, q, nil, w.readReplies); err != nil {
+			return Answer{}, err
+		}
+		p.worker = w
+	}
 	w := p.worker
-	q.Redactor.LearnEnviron(w.environ)
-	w.line.Connect(q.Session)
+	w.serve(q.Wires)
 	output, err := w.ask(ctx, q)
 	if err != nil && !errors.Is(err, errReported) {
 		p.retire((*process.Process).Stop)
@@ -74,38 +71,8 @@ func (p *pooled) Close() {
 }
 
 func (p *pooled) retire(end func(*process.Process)) {
-	close(p.worker.retired)
-	end(p.worker.process)
-	p.worker.line.Close()
+	p.worker.retire(end)
 	p.worker = nil
-}
-
-func (p *pooled) start(ctx context.Context, q Question) error {
-	w := &worker{
-		line: p.host.Board.Open(nil), replies: make(chan string, 1), floods: make(chan error, 2), retired: make(chan struct{}),
-	}
-	w.line.Connect(q.Session)
-	spec, err := p.host.program(q, w.line)
-	if err != nil {
-		w.line.Close()
-		return err
-	}
-	w.environ = spec.Env
-	w.process, err = process.Start(spec, w.readReplies, func(r io.Reader) {
-		if err := w.stderr.Fill(r); err != nil {
-			w.floods <- err
-		}
-	})
-	if err != nil {
-		w.line.Close()
-		return blame(ctx, err)
-	}
-	go func() {
-		<-w.process.Exited()
-		w.process.Stop() // Closes stdout, even if a child holds it.
-	}()
-	p.worker = w
-	return nil
 }
 
 func (w *worker) readReplies(stdout io.Reader) {
@@ -144,7 +111,7 @@ func (w *worker) idle() bool {
 }
 
 func (w *worker) ask(ctx context.Context, q Question) (string, error) {
-	vars := q.Case.Vars
+	vars := q.Scope.Vars
 	if vars == nil {
 		vars = map[string]any{}
 	}
@@ -153,13 +120,11 @@ func (w *worker) ask(ctx context.Context, q Question) (string, error) {
 		Turn  int            `json:"turn"`
 		Input string         `json:"input"`
 		Vars  map[string]any `json:"vars"`
-	}{q.Case.Name, 1, q.Case.Input, vars})
+	}{q.Case.Name, q.turn(), q.Scope.Input, vars})
 	if err != nil {
 		return "", fmt.Errorf("cannot be sent the case: %w", err)
 	}
-	// A process that does not read is ended by the timeout, and one that has gone shows below.
-	go func() { _, _ = w.process.Stdin.Write(append(request, '\n')) }()
-
+	w.send(string(request))
 	select {
 	case <-ctx.Done():
 		return "", context.Cause(ctx)
@@ -170,12 +135,7 @@ func (w *worker) ask(ctx context.Context, q Question) (string, error) {
 			return parseReply(line, q)
 		}
 	}
-	w.process.Finish()
-	status, err := w.process.Exit()
-	if err != nil {
-		return "", fmt.Errorf("%w before it answered", err)
-	}
-	return "", fmt.Errorf("exited with status %d before it answered", status)
+	return "", w.exitError("it answered")
 }
 
 func parseReply(line string, q Question) (string, error) {

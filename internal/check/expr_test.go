@@ -54,8 +54,8 @@ func TestExprOverTrace(t *testing.T) {
 		{exprOf(`trace.spans[0].usage.input < 10`), "", Failed, "trace.spans[0].usage.input is 100"},
 	})
 	runRows(t, &trace.Trace{Spans: []trace.Span{{Kind: trace.Model, Source: trace.Scripted}}}, []row{
-		{exprOf(`trace.spans.all(s, s.usage.output < 10)`), "", Errored, "tokens of call 1 are unknown"},
-		{exprOf(`trace.spans[0].cost_usd != 1`), "", Errored, "cost of call 1 is unknown"},
+		{exprOf(`trace.spans.all(s, s.usage.output < 10)`), "", Errored, "tokens of span 1 are unknown"},
+		{exprOf(`trace.spans[0].cost_usd != 1`), "", Errored, "cost of span 1 is unknown"},
 		{exprOf(`!has(trace.spans[0].usage)`), "", Passed, ""},
 	})
 	runRows(t, withOpaque(traceOf()), []row{

@@ -162,6 +162,9 @@ func (s *Session) answer(w http.ResponseWriter, r *http.Request, c *call, endpoi
 	}
 }
 
+// Cancel ends the session's calls to upstreams, now and from now on.
+func (s *Session) Cancel(cause error) { s.cancel(cause) }
+
 // Busy reports whether a call is under way.
 func (s *Session) Busy() bool {
 	s.mu.Lock()

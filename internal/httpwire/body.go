@@ -95,7 +95,7 @@ func writePart(w http.ResponseWriter, response *cassette.Response, size int) {
 // Abort breaks the connection, so that the client cannot take half a reply for a whole one.
 func Abort(w http.ResponseWriter) {
 	if capture, ok := w.(*Capture); ok {
-		capture.aborted = true
+		capture.Aborted = true
 	} else if connection, _, err := http.NewResponseController(w).Hijack(); err == nil {
 		connection.Close()
 	}

@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/offbook-dev/offbook/internal/check"
@@ -43,7 +44,11 @@ func (t *Terminal) printDetail(result *run.Case) {
 }
 
 func (t *Terminal) printCheck(one check.Result) {
-	t.line(term.Line(one.At) + ": " + t.palette.Paint(term.Bold, one.Check) + " " + string(one.Status) + ": " + term.Line(one.Message))
+	status := string(one.Status)
+	if one.Turn > 0 {
+		status += fmt.Sprintf(" in turn %d", one.Turn)
+	}
+	t.line(term.Line(one.At) + ": " + t.palette.Paint(term.Bold, one.Check) + " " + status + ": " + term.Line(one.Message))
 	if one.Expected != "" || one.Actual != "" {
 		t.line("  expected  " + t.palette.Paint(term.Green, hang(one.Expected)))
 		t.line("  actual    " + t.palette.Paint(term.Red, hang(one.Actual)))
@@ -59,29 +64,50 @@ func (t *Terminal) printNotes(notes []string) {
 }
 
 func (t *Terminal) printConversation(result *run.Case) {
+	var blamed []int
+	for _, one := range result.Checks {
+		blamed = append(blamed, one.Spans...)
+	}
 	var seen trace.Trace
 	switch {
-	case json.Unmarshal(result.Trace, &seen) != nil || len(seen.Spans) == 0:
+	case json.Unmarshal(result.Trace, &seen) != nil || len(seen.Spans) == 0 && len(seen.Turns) < 2:
 		if result.Input != "" && len(result.Trace) > 0 {
 			t.section("input", quote(term.Clip(result.Input, longestMessage)))
 		}
 	case t.Verbose:
-		t.section("conversation", seen.Show(0))
+		t.section("conversation", seen.Show(0, blamed...))
 	default:
-		t.section("conversation", withoutMiddle(seen.Show(longestMessage)))
+		t.section("conversation", abridged(seen.Show(longestMessage, blamed...)))
 	}
-	if result.Output != "" && (len(seen.Spans) == 0 || result.Output != seen.Spans[len(seen.Spans)-1].Text) {
+	if result.Output != "" && len(seen.Turns) < 2 && (len(seen.Spans) == 0 || result.Output != seen.Spans[len(seen.Spans)-1].Text) {
 		t.section("answer", quote(term.Clip(result.Output, longestMessage)))
 	}
 }
 
-func withoutMiddle(text string) string {
+// abridged keeps a long conversation's start and end, and what surrounds the first spans that are blamed.
+func abridged(text string) string {
+	const around, mostBlamed = 5, 5
 	lines := strings.Split(text, "\n")
-	if hidden := len(lines) - 2*conversationHalf; hidden > 1 {
-		gap := fmt.Sprintf("… %d more lines; --verbose shows them", hidden)
-		lines = append(append(lines[:conversationHalf], gap), lines[conversationHalf+hidden:]...)
+	var marks []int
+	for i, line := range lines {
+		if strings.HasSuffix(line, trace.BlameMark) && len(marks) < mostBlamed {
+			marks = append(marks, i)
+		}
 	}
-	return strings.Join(lines, "\n")
+	var kept []string
+	hidden := 0
+	for i, line := range lines {
+		near := slices.ContainsFunc(marks, func(mark int) bool { return i >= mark-around && i <= mark+around })
+		if i >= conversationHalf && i < len(lines)-conversationHalf && !near {
+			hidden++
+			continue
+		}
+		if hidden > 0 {
+			kept, hidden = append(kept, fmt.Sprintf("… %s; --verbose shows all", term.Count(hidden, "more line"))), 0
+		}
+		kept = append(kept, line)
+	}
+	return strings.Join(kept, "\n")
 }
 
 func lastLines(text string) string {

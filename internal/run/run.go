@@ -78,4 +78,6 @@ type Case struct {
 	Stderr  string     `json:"stderr,omitempty"`
 	// Trace is a trace.Trace, or empty for a case that has only an output.
 	Trace json.RawMessage `json:"trace,omitempty"`
+	// HarnessTrace holds the model calls of a simulated user or a check, which are not the agent's cost.
+	HarnessTrace json.RawMessage `json:"harness_trace,omitempty"`
 }

@@ -6,16 +6,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/offbook-dev/offbook/internal/agent"
+	"github.com/offbook-dev/offbook/internal/cassette"
 	"github.com/offbook-dev/offbook/internal/check"
 	"github.com/offbook-dev/offbook/internal/gateway"
 	"github.com/offbook-dev/offbook/internal/redact"
-	"github.com/offbook-dev/offbook/internal/run"
 	"github.com/offbook-dev/offbook/internal/suite"
-	"github.com/offbook-dev/offbook/internal/term"
+	"github.com/offbook-dev/offbook/internal/template"
 	"github.com/offbook-dev/offbook/internal/trace"
 	"github.com/offbook-dev/offbook/kit/llm"
 )
@@ -23,112 +21,18 @@ import (
 // observation is what one repeat of a case did, before it is judged or redacted.
 type observation struct {
 	agent.Answer
-	trace   *trace.Trace
+	trace, harness *trace.Trace
+	turns          []takenTurn
+	seconds        float64
+	notes          []string
+	err            error
+}
+
+// takenTurn is what the checks of a turn need beyond the trace.
+type takenTurn struct {
+	scope   template.Scope
+	checks  []*check.Check
 	seconds float64
-	notes   []string
-	err     error
-}
-
-func (r *suiteRun) attempt(ctx context.Context, subject agent.Agent, j job) *run.Case {
-	c, redactor := j.tape.testCase, r.redactor.Clone()
-	var seen observation
-	switch {
-	case ctx.Err() != nil:
-		seen.err = fmt.Errorf("not run: %w", context.Cause(ctx))
-	case r.broken != nil:
-		seen.err, seen.Stderr = r.broken, r.setupStderr
-	case c.Given():
-		seen = given(c)
-	default:
-		seen = r.observe(ctx, subject, j, redactor)
-	}
-
-	result := judge(ctx, r.Suite, c, &seen, redactor)
-	result.Repeat = j.repeat
-	return result
-}
-
-// Grade gives the verdict on an answer and a trace that were got outside the runner.
-func Grade(ctx context.Context, s *suite.Suite, c *suite.Case, output string, t *trace.Trace, seconds float64, redactor *redact.Redactor) *run.Case {
-	return judge(ctx, s, c, &observation{Answer: agent.Answer{Output: output}, trace: t, seconds: seconds}, redactor)
-}
-
-func judge(ctx context.Context, s *suite.Suite, c *suite.Case, seen *observation, redactor *redact.Redactor) *run.Case {
-	result := &run.Case{Suite: s.Path, Status: check.Errored, Checks: []check.Result{}}
-	if seen.err == nil {
-		graded := &check.Subject{
-			Name: c.Name, Scope: c.Scope(), Tags: c.Tags, Output: seen.Output,
-			Trace: seen.trace, Seconds: seen.seconds, Scrub: redactor.Text,
-		}
-		for _, one := range slices.Concat(s.Checks, c.Checks) {
-			result.Checks = append(result.Checks, one.Run(ctx, graded))
-		}
-		result.Status, result.Message = verdict(c.Expect, result.Checks)
-		seen.err = unjudged(result)
-	}
-	describe(result, c, seen, redactor)
-	return result
-}
-
-func given(c *suite.Case) (seen observation) {
-	if c.Messages != nil {
-		seen.trace = trace.OfMessages(c.Messages)
-	}
-	if c.Output != nil {
-		seen.Output = *c.Output
-		return seen
-	}
-	for _, message := range slices.Backward(c.Messages) {
-		if seen.Output == "" && message.Role == llm.RoleAssistant {
-			seen.Output = message.Text()
-		}
-	}
-	return seen
-}
-
-// observe runs the agent behind a session of its own. The first call that the gateway refuses ends it.
-func (r *suiteRun) observe(ctx context.Context, subject agent.Agent, j job, redactor *redact.Redactor) (seen observation) {
-	c := j.tape.testCase
-	recorded, err := j.tape.load(j.repeat)
-	if err != nil {
-		return observation{err: err}
-	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	limit := r.timeout()
-	clock := startClock(limit, func() {
-		cancel(fmt.Errorf("the agent timed out after %s; raise agent.timeout or --timeout if it needs longer", limit))
-	})
-	defer clock.timer.Stop()
-
-	session := r.Gateway.NewSession(ctx, gateway.Options{
-		Redactor: redactor, Recorded: recorded, Script: c.Script, OnFault: cancel, OnWait: clock.pause,
-		Advice: func() string { return j.tape.advice(j.repeat) },
-	})
-	seen.Answer, seen.err = subject.Ask(ctx, agent.Question{Case: c, Session: session, Redactor: redactor})
-	seen.seconds = clock.elapsed().Seconds()
-	if seen.err != nil {
-		cancel(seen.err)
-	}
-	outcome := session.Close(limit)
-	seen.trace, seen.err = outcome.Trace, joinCauses(outcome.Fault, seen.err)
-
-	if seen.err == nil {
-		seen.note(j.tape.unusedNote(outcome.Unused))
-		if outcome.UnusedSteps > 0 {
-			seen.note(fmt.Sprintf("%s of the script unused, from %s",
-				term.Count(outcome.UnusedSteps, "step"), c.Script[len(c.Script)-outcome.UnusedSteps].Pos))
-		}
-	}
-	if seen.err == nil && r.Mode != gateway.Replay && c.Script == nil && len(outcome.Trace.Spans) == 0 {
-		seen.note("no call reached the gateway; if the agent called a model, it must take the address from OPENAI_BASE_URL or the like")
-	}
-	if r.Mode == gateway.Record {
-		note, err := j.tape.store(j.repeat, outcome.Recording, seen.err == nil, redactor)
-		seen.note(note)
-		seen.err = errors.Join(seen.err, err)
-	}
-	return seen
 }
 
 func (o *observation) note(text string) {
@@ -137,7 +41,109 @@ func (o *observation) note(text string) {
 	}
 }
 
-// joinCauses puts the gateway's fault first, and the agent's error after it if that says more.
+// episode is one repeat of a case, under way.
+type episode struct {
+	observation
+	suite    *suiteRun
+	job      job
+	testCase *suite.Case
+	redactor *redact.Redactor
+	recorded take
+	// side carries the harness's own model calls. It is nil until there is one.
+	side              *gateway.Session
+	recording, unused []cassette.Exchange
+}
+
+func (r *suiteRun) attempt(ctx context.Context, subject agent.Agent, j job) *grading {
+	e := &episode{suite: r, job: j, testCase: j.tape.testCase, redactor: r.redactor.Clone()}
+	switch {
+	case ctx.Err() != nil:
+		e.err = fmt.Errorf("not run: %w", context.Cause(ctx))
+	case r.broken != nil:
+		e.err, e.Stderr = r.broken, r.setupStderr
+	default:
+		e.recorded, e.err = j.tape.load(j.repeat)
+	}
+	began := e.err == nil
+	if began && e.testCase.Given() {
+		e.takeAsGiven()
+	} else if began {
+		e.observe(ctx, subject)
+	}
+	r.vocabulary.Learn(e.trace)
+	g := grade(ctx, r.Suite, e.testCase, &e.observation, e.redactor, e.ask)
+	if began {
+		e.keep(ctx)
+	}
+	g.conclude(&e.observation)
+	g.result.Repeat = j.repeat
+	return g
+}
+
+func (e *episode) takeAsGiven() {
+	c := e.testCase
+	if c.Messages != nil {
+		e.trace = trace.OfMessages(c.Messages)
+	}
+	if c.Output != nil {
+		e.Output = *c.Output
+		return
+	}
+	for _, message := range slices.Backward(c.Messages) {
+		if e.Output == "" && message.Role == llm.RoleAssistant {
+			e.Output = message.Text()
+		}
+	}
+}
+
+func (e *episode) advice() string { return e.job.tape.advice(e.job.repeat) }
+
+// ask makes a model call of the harness's own, which no script answers and no budget counts.
+func (e *episode) ask(ctx context.Context, model string, request llm.Request) (*llm.Response, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	if e.side == nil {
+		e.side = e.suite.Gateway.NewSession(context.WithoutCancel(ctx), gateway.Options{
+			Redactor: e.redactor, Recorded: e.recorded.harness, Advice: e.advice,
+		})
+	}
+	timer := startClock(max(liveTimeout, e.suite.Timeout), func() { cancel(errors.New("the call to " + model + " timed out")) })
+	defer timer.timer.Stop()
+	defer context.AfterFunc(ctx, func() {
+		if cause := context.Cause(ctx); !errors.Is(cause, context.Canceled) {
+			e.side.Cancel(cause)
+		}
+	})()
+	provider, name, _ := strings.Cut(model, "/")
+	request.Model = name
+	return e.suite.Call(ctx, e.side, provider, request)
+}
+
+// keep ends the harness's own calls, and stores the recording or reports what went unused.
+func (e *episode) keep(ctx context.Context) {
+	unused := e.recorded.harness
+	if e.side != nil {
+		outcome := e.side.Close(0)
+		e.harness, e.err, unused = outcome.Trace, joinCauses(outcome.Fault, e.err), outcome.Unused
+		for _, exchange := range outcome.Recording {
+			exchange.Harness = true
+			e.recording = append(e.recording, exchange)
+		}
+	}
+	if e.testCase.Given() {
+		unused = slices.Concat(e.recorded.model, e.recorded.tools, unused)
+	}
+	if e.err == nil {
+		e.note(e.job.tape.unusedNote(e.job.repeat, append(e.unused, unused...)))
+	}
+	if e.suite.Mode == gateway.Record {
+		note, err := e.job.tape.store(e.job.repeat, e.recording, e.err == nil && ctx.Err() == nil, e.redactor)
+		e.note(note)
+		e.err = errors.Join(e.err, err)
+	}
+}
+
+// joinCauses puts the harness's fault first, and the agent's error after it if that says more.
 func joinCauses(fault, agentErr error) error {
 	switch {
 	case fault == nil || agentErr == nil:
@@ -147,74 +153,4 @@ func joinCauses(fault, agentErr error) error {
 	default:
 		return errors.Join(fault, agentErr)
 	}
-}
-
-// describe fills in the result. Checks saw the real text, and nothing that is stored does.
-func describe(result *run.Case, c *suite.Case, seen *observation, redactor *redact.Redactor) {
-	result.Name, result.At = redactor.Secrets(c.Name), c.Pos.String()
-	result.Label, result.Split, result.Seconds = redactor.Text(c.Label), redactor.Text(c.Split), seen.seconds
-	for _, tag := range c.Tags {
-		result.Tags = append(result.Tags, redactor.Text(tag))
-	}
-	result.Input, result.Output, result.Stderr = redactor.Text(c.Input), redactor.Text(seen.Output), redactor.Text(seen.Stderr)
-	if c.Expected != nil {
-		result.Expected = new(redactor.Text(*c.Expected))
-	}
-	for _, note := range seen.notes {
-		result.Notes = append(result.Notes, redactor.Secrets(note))
-	}
-	store := func(value any) []byte {
-		line, err := run.Marshal(value)
-		if err != nil {
-			result.Status, seen.err = check.Errored, errors.Join(seen.err, err)
-			return nil
-		}
-		return []byte(redactor.Body(string(line)))
-	}
-	if len(c.Vars) > 0 {
-		result.Vars = store(c.Vars)
-	}
-	if seen.trace != nil {
-		result.Trace = store(seen.trace)
-		if usage, err := seen.trace.Usage(); err == nil {
-			result.Usage = &usage
-		}
-		if cost, err := seen.trace.Cost(); err == nil {
-			result.CostUSD = &cost
-		}
-	}
-	if seen.err != nil {
-		result.Error = redactor.Text(seen.err.Error())
-	}
-}
-
-// clock times a case, less what the rate limit makes it wait.
-type clock struct {
-	timer *time.Timer
-	limit time.Duration
-
-	mu          sync.Mutex
-	start       time.Time
-	pausedUntil time.Time
-}
-
-func startClock(limit time.Duration, expired func()) *clock {
-	return &clock{timer: time.AfterFunc(limit, expired), limit: limit, start: time.Now()}
-}
-
-// pause stops the clock for delay from now. Waits that overlap count once.
-func (c *clock) pause(delay time.Duration) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	now := time.Now()
-	if more := delay - max(0, c.pausedUntil.Sub(now)); more > 0 {
-		c.start, c.pausedUntil = c.start.Add(more), now.Add(delay)
-		c.timer.Reset(c.start.Add(c.limit).Sub(now))
-	}
-}
-
-func (c *clock) elapsed() time.Duration {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return max(0, time.Since(c.start))
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/offbook-dev/offbook/internal/run"
 	"github.com/offbook-dev/offbook/internal/suite"
 	"github.com/offbook-dev/offbook/internal/term"
+	"github.com/offbook-dev/offbook/internal/toolproxy"
 )
 
 const (
@@ -54,8 +55,9 @@ type Plan struct {
 type suiteRun struct {
 	*Options
 	agent.Host
-	selected []*suite.Case
-	redactor *redact.Redactor
+	selected   []*suite.Case
+	redactor   *redact.Redactor
+	vocabulary check.Vocabulary
 	// broken is why no case can run.
 	broken      error
 	setupStderr string
@@ -100,6 +102,9 @@ func newSuiteRun(s *suite.Suite, options *Options) (*suiteRun, error) {
 		limits.CostUSD = nil
 	}
 	r := &suiteRun{Options: options, redactor: gateway.NewRedactor(s.Redact, options.Environ)}
+	for _, server := range s.Tools {
+		r.redactor.LearnEnviron(server.Env)
+	}
 	r.Host = agent.Host{Suite: s, Environ: options.Environ, Gateway: &gateway.Config{
 		Mode: options.Mode, Upstreams: upstreams, Match: s.Match, Prices: price.New(s.Prices),
 		Meter: gateway.NewMeter(options.Meter, limits.RequestsPerMinute, limits.CostUSD),
@@ -128,6 +133,10 @@ func (p *Plan) Run(ctx context.Context, report func(index int, result *run.Case)
 	for _, r := range p.suites {
 		errored := r.run(ctx, first, report)
 		notes = append(notes, r.tidy(!errored)...)
+		if r.oneAtATime() && r.Jobs > 1 && len(r.selected)*r.Repeat > 1 {
+			notes = append(notes, "the cases of "+r.Suite.Path+" ran one at a time, because they share one service whose calls cannot be told apart; "+
+				"to run several, let `command` start it on {{port}}")
+		}
 		first += len(r.selected) * p.options.Repeat
 	}
 	return notes
@@ -143,8 +152,22 @@ func (r *suiteRun) run(ctx context.Context, first int, report func(int, *run.Cas
 	defer r.prepare(ctx)()
 	jobs := make(chan job, 4*r.Jobs)
 	var workers sync.WaitGroup
-	var noteError sync.Once
-	for range min(r.Jobs, len(r.selected)*r.Repeat) {
+	var mu sync.Mutex
+	// A verdict that rests on a name which its case never saw waits for the whole suite's names.
+	waiting := map[int]*grading{}
+	deliver := func(index int, result *run.Case) {
+		if result.Status == check.Errored {
+			mu.Lock()
+			errored = true
+			mu.Unlock()
+		}
+		report(index, result)
+	}
+	size := min(r.Jobs, len(r.selected)*r.Repeat)
+	if r.oneAtATime() {
+		size = 1
+	}
+	for range size {
 		workers.Go(func() {
 			var subject agent.Agent
 			if r.Suite.Agent != nil {
@@ -152,11 +175,14 @@ func (r *suiteRun) run(ctx context.Context, first int, report func(int, *run.Cas
 				defer subject.Close()
 			}
 			for j := range jobs {
-				result := r.attempt(ctx, subject, j)
-				if result.Status == check.Errored {
-					noteError.Do(func() { errored = true })
+				g := r.attempt(ctx, subject, j)
+				if len(g.doubts) == 0 {
+					deliver(j.index, g.result)
+					continue
 				}
-				report(j.index, result)
+				mu.Lock()
+				waiting[j.index] = g
+				mu.Unlock()
 			}
 		})
 	}
@@ -168,7 +194,25 @@ func (r *suiteRun) run(ctx context.Context, first int, report func(int, *run.Cas
 	}
 	close(jobs)
 	workers.Wait()
+	if len(waiting) > 0 {
+		complete := r.learnUnselected(r.selected)
+		for index, g := range waiting {
+			deliver(index, g.settle(&r.vocabulary, complete))
+		}
+	}
 	return errored
+}
+
+// oneAtATime reports whether all cases would reach the gateway through one process.
+func (r *suiteRun) oneAtATime() bool {
+	a := r.Suite.Agent
+	return a != nil && a.Service != nil && !a.Service.OwnPort && !r.unseen()
+}
+
+// unseen reports whether the agent is a service whose calls never pass the gateway.
+func (r *suiteRun) unseen() bool {
+	a := r.Suite.Agent
+	return a.Service != nil && len(a.Command) == 0 && a.Service.Listen == ""
 }
 
 // prepare runs the suite's setup and opens its gateway. A failure of either is the error of every case.
@@ -176,10 +220,23 @@ func (r *suiteRun) prepare(ctx context.Context) (cleanUp func()) {
 	if r.broken = r.setUp(ctx); r.broken != nil || r.Suite.Agent == nil || r.Suite.Agent.Model != "" {
 		return func() {}
 	}
-	if r.Board, r.broken = gateway.NewSwitchboard(""); r.broken != nil {
+	address := ""
+	if service := r.Suite.Agent.Service; service != nil {
+		address = service.Listen
+	}
+	if r.Board, r.broken = gateway.NewSwitchboard(address); r.broken != nil {
 		return func() {}
 	}
-	return r.Board.Close
+	if len(r.Suite.Tools) == 0 {
+		return r.Board.Close
+	}
+	r.Proxy = toolproxy.New(toolproxy.Config{
+		Servers: r.Suite.Tools, Mode: r.Mode, Dir: r.Suite.Dir, Match: r.Suite.Match, Environ: r.Options.Environ,
+	})
+	return func() {
+		r.Proxy.Close()
+		r.Board.Close()
+	}
 }
 
 func (r *suiteRun) setUp(ctx context.Context) error {

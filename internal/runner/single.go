@@ -15,6 +15,8 @@ type Single struct {
 	// prepare runs the setup when the first case is asked for, and returns its clean-up.
 	prepare func() func()
 
+	alone sync.Mutex
+
 	mu      sync.Mutex
 	started bool
 	idle    []agent.Agent
@@ -33,14 +35,21 @@ func NewSingle(ctx context.Context, s *suite.Suite, options Options) (*Single, e
 // Run takes one case to its verdict.
 func (s *Single) Run(ctx context.Context, c *suite.Case) *run.Case {
 	s.prepare()
+	if s.suite.oneAtATime() {
+		s.alone.Lock()
+		defer s.alone.Unlock()
+	}
 	subject := s.borrow()
-	result := s.suite.attempt(ctx, subject, job{repeat: 1, tape: &tape{run: s.suite, testCase: c}})
+	g := s.suite.attempt(ctx, subject, job{repeat: 1, tape: &tape{run: s.suite, testCase: c}})
 	if subject != nil {
 		s.mu.Lock()
 		s.idle = append(s.idle, subject)
 		s.mu.Unlock()
 	}
-	return result
+	if len(g.doubts) == 0 {
+		return g.result
+	}
+	return g.settle(&s.suite.vocabulary, s.suite.learnUnselected([]*suite.Case{c}))
 }
 
 func (s *Single) borrow() (subject agent.Agent) {

@@ -31,18 +31,33 @@ type tape struct {
 	spoiled   bool
 }
 
+// take is the recordings of one repeat, by who made the calls.
+type take struct{ model, tools, harness []cassette.Exchange }
+
 // load returns the recordings that a repeat replays.
-func (t *tape) load(repeat int) ([]cassette.Exchange, error) {
+func (t *tape) load(repeat int) (recorded take, err error) {
 	if t.run.Mode == gateway.Live {
-		return nil, nil
+		return recorded, nil
 	}
-	t.open.Do(func() {
-		t.file, t.openErr = recording.Open(filepath.Join(t.run.Suite.CassetteDir(), cassette.FileName(t.testCase.Name)))
-	})
+	t.open.Do(func() { t.file, t.openErr = recording.Open(t.run.cassetteOf(t.testCase)) })
 	if t.openErr != nil || t.run.Mode == gateway.Record {
-		return nil, t.openErr
+		return recorded, t.openErr
 	}
-	return t.file.Old.Take(repeat), nil
+	for _, exchange := range t.file.Old.Take(repeat) {
+		switch {
+		case exchange.Server != "":
+			recorded.tools = append(recorded.tools, exchange)
+		case exchange.Harness:
+			recorded.harness = append(recorded.harness, exchange)
+		default:
+			recorded.model = append(recorded.model, exchange)
+		}
+	}
+	return recorded, nil
+}
+
+func (r *suiteRun) cassetteOf(c *suite.Case) string {
+	return filepath.Join(r.Suite.CassetteDir(), cassette.FileName(c.Name))
 }
 
 func (t *tape) advice(repeat int) string {
@@ -50,11 +65,15 @@ func (t *tape) advice(repeat int) string {
 	return t.file.Whereabouts(repeat) + "\nto record it: " + command
 }
 
-func (t *tape) unusedNote(unused []cassette.Exchange) string {
-	if len(unused) == 0 {
-		return ""
+func (t *tape) unusedNote(repeat int, unused []cassette.Exchange) string {
+	switch {
+	case len(unused) > 0:
+		return t.file.UnusedNote(unused)
+	case t.run.Mode == gateway.Replay && repeat == t.run.Repeat && t.file.Old.Repeats() > repeat:
+		return fmt.Sprintf("%s unused in %s; --repeat %d replays them all",
+			term.Count(t.file.Old.Repeats()-repeat, "recorded repeat"), t.file.Path, t.file.Old.Repeats())
 	}
-	return t.file.UnusedNote(unused)
+	return ""
 }
 
 // store takes one repeat's recording. The last to finish saves them all, if all went well.
@@ -72,6 +91,8 @@ func (t *tape) store(repeat int, exchanges []cassette.Exchange, sound bool, reda
 		return "", nil
 	case t.spoiled && t.file.Exists:
 		return "the recording failed, so " + t.file.Path + " was left as it was", nil
+	case t.spoiled && len(t.exchanges) == 0:
+		return "", nil
 	case t.spoiled:
 		return "the recording failed, so no cassette was written", nil
 	}
@@ -119,7 +140,7 @@ func (r *suiteRun) orphans() []string {
 	names, _ := dir.Readdirnames(0) // What could be listed is all that can be reported.
 	owned := make(map[string]bool, len(r.Suite.Cases))
 	for i := range r.Suite.Cases {
-		owned[cassette.FileName(r.Suite.Cases[i].Name)] = !r.Suite.Cases[i].Given()
+		owned[cassette.FileName(r.Suite.Cases[i].Name)] = true
 	}
 	var paths []string
 	for _, name := range names {

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"net/url"
@@ -65,6 +66,11 @@ func Of(spans []Span) *Trace {
 func (s *Span) countElsewhere() {
 	s.ToolCalls = nil
 	s.free()
+}
+
+// Unseen returns a span that stands for calls which went past Offbook, so that no check takes them for none.
+func Unseen(why string) Span {
+	return Span{Kind: Opaque, Turn: 1, Method: "any", Path: "call", Error: why}
 }
 
 // Unanswered marks a call that got no reply, and so cost nothing.
@@ -181,15 +187,26 @@ func (s *Span) Count(usage llm.Usage, prices *price.Table) {
 func OfMessages(messages []llm.Message) *Trace {
 	messages = slim(messages)
 	var spans []Span
+	var turns []Turn
 	for i, message := range messages {
-		if message.Role == llm.RoleAssistant {
-			span := Span{Kind: Model, Source: Given}
-			span.readHistory(messages[:i])
-			span.readMessage(message)
-			spans = append(spans, span)
+		if message.Role == llm.RoleUser {
+			turns = append(turns, Turn{Input: message.Text()})
 		}
+		if message.Role != llm.RoleAssistant {
+			continue
+		}
+		if turns == nil {
+			turns = []Turn{{}}
+		}
+		span := Span{Kind: Model, Source: Given, Turn: len(turns)}
+		span.readHistory(messages[:i])
+		span.readMessage(message)
+		spans = append(spans, span)
+		turns[len(turns)-1].Output = cmp.Or(span.Text, turns[len(turns)-1].Output)
 	}
-	return Of(spans)
+	trace := Of(spans)
+	trace.Turns = turns
+	return trace
 }
 
 // slim copies messages without the bulk that only a provider needs: media bytes and signatures.

@@ -58,8 +58,8 @@ func TestAConversationShowsEachMessageOnce(t *testing.T) {
 		llm.User("hi"), {Role: llm.RoleAssistant, Parts: []llm.Part{call}}, {Role: llm.RoleTool, Parts: []llm.Part{result}}, llm.Assistant("done"),
 	})
 	want := strings.Join([]string{
-		"call 1: given in the case", "  user      hi", `  asks for  f {"a": 1}`,
-		"call 2: given in the case", "  result    f: one", "          | two", "  model     done",
+		"span 1: given in the case", "  user      hi", `  asks for  f {"a": 1}`,
+		"span 2: given in the case", "  result    f: one", "          | two", "  model     done",
 	}, "\n")
 	if got := trace.Show(0); got != want || len(trace.Spans[1].ToolResults) != 1 {
 		t.Errorf("got\n%s", got)

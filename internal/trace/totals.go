@@ -18,7 +18,7 @@ func (t *Trace) Readable() error {
 			if span.Error != "" {
 				reason = span.Error
 			}
-			return fmt.Errorf("call %d (%s %s) is opaque: %s", t.Number(i), span.Method, span.Path, reason)
+			return fmt.Errorf("span %d (%s %s) is opaque: %s", t.Number(i), span.Method, span.Path, reason)
 		}
 	}
 	return nil
@@ -50,7 +50,7 @@ func (t *Trace) Usage() (total llm.Usage, err error) {
 		if span := &t.Spans[i]; span.Usage != nil {
 			total = total.Add(*span.Usage)
 		} else if err == nil && span.Kind != Tool {
-			err = fmt.Errorf("the tokens of call %d are unknown: %s", t.Number(i), span.WhyUnknown())
+			err = fmt.Errorf("the tokens of span %d are unknown: %s", t.Number(i), span.WhyUnknown())
 		}
 	}
 	return total, err
@@ -62,7 +62,7 @@ func (t *Trace) Cost() (total float64, err error) {
 		if span := &t.Spans[i]; span.CostUSD != nil {
 			total += *span.CostUSD
 		} else if err == nil && span.Kind != Tool {
-			err = fmt.Errorf("the cost of call %d is unknown: %s", t.Number(i), span.WhyUnknown())
+			err = fmt.Errorf("the cost of span %d is unknown: %s", t.Number(i), span.WhyUnknown())
 		}
 	}
 	return total, err

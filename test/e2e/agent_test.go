@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"strconv"
 	"strings"
 	"time"
 
@@ -18,13 +20,19 @@ import (
 )
 
 // agentMain is the agent under test. Its input, or its arguments if it has any,
-// is a list of orders that are separated by ";". With the one argument "jsonl" it speaks that protocol.
+// is a list of orders that are separated by ";". Given "jsonl", "repl" or "http ADDRESS" it takes them that way.
 func agentMain() {
 	log.SetFlags(0)
 	orders := strings.Join(os.Args[1:], " ")
-	if orders == "jsonl" {
+	switch kind, address, _ := strings.Cut(orders, " "); kind {
+	case "jsonl":
 		serveLines()
 		return
+	case "repl":
+		serveREPL()
+		return
+	case "http":
+		serveHTTP(address)
 	}
 	if orders == "" {
 		input, _ := io.ReadAll(os.Stdin)
@@ -60,6 +68,10 @@ func obey(orders string) string {
 		switch verb, rest, _ := strings.Cut(strings.TrimSpace(order), " "); verb {
 		case "ask":
 			said = append(said, chat("/chat/completions", rest))
+		case "insist":
+			said = append(said, insist(rest))
+		case "fetch":
+			said = append(said, fetch(rest))
 		case "call":
 			chat(rest, "")
 		case "say":
@@ -109,4 +121,50 @@ func chat(path, text string) string {
 	defer response.Body.Close()
 	reply, _ := io.ReadAll(response.Body)
 	return cmp.Or(gjson.GetBytes(reply, "choices.0.message.content").Str, "sorry")
+}
+
+// insist tries until it has a reply, and says what each try got. A try gives up after a moment.
+func insist(text string) string {
+	body := fmt.Sprintf(`{"model": "gpt-4o", "messages": [{"role": "user", "content": %q}]}`, text)
+	var got []string
+	for range 9 {
+		ctx, cancel := context.WithCancel(context.Background())
+		defer cancel()
+		if strings.Contains(os.Getenv("IMPATIENT_AT"), strconv.Itoa(len(got)+1)) {
+			time.AfterFunc(200*time.Millisecond, cancel)
+		}
+		request, _ := http.NewRequestWithContext(ctx, http.MethodPost, os.Getenv("OPENAI_BASE_URL")+"/chat/completions", strings.NewReader(body))
+		outcome, done := attempt(request)
+		if got = append(got, outcome); done {
+			break
+		}
+	}
+	return strings.Join(got, ", ")
+}
+
+func attempt(request *http.Request) (outcome string, done bool) {
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return "silence", false
+	}
+	defer response.Body.Close()
+	reply, err := io.ReadAll(response.Body)
+	switch {
+	case err != nil:
+		return "cut", false
+	case response.StatusCode != http.StatusOK:
+		return strings.TrimSpace(fmt.Sprint(response.StatusCode, " ", response.Header.Get("Retry-After"))), false
+	case !json.Valid(reply):
+		return "garbled", false
+	}
+	return gjson.GetBytes(reply, "choices.0.message.content").Str, true
+}
+
+func fetch(address string) string {
+	response, err := http.Get(address)
+	if err != nil {
+		return "unreachable"
+	}
+	response.Body.Close()
+	return response.Status
 }

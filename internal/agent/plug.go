@@ -1,0 +1,105 @@
+package agent
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"sync/atomic"
+
+	"github.com/offbook-dev/offbook/internal/egress"
+	"github.com/offbook-dev/offbook/internal/gateway"
+	"github.com/offbook-dev/offbook/internal/process"
+	"github.com/offbook-dev/offbook/internal/toolproxy"
+)
+
+// plug is the set of addresses that one agent process is given. They lead to the wires of whichever case it is running.
+type plug struct {
+	host    *Host
+	line    *gateway.Line
+	port    *toolproxy.Port
+	egress  *egress.Proxy
+	environ []string
+	wires   atomic.Pointer[Wires]
+}
+
+func (h *Host) openPlug(wires *Wires) (_ *plug, err error) {
+	p := &plug{host: h}
+	defer func() {
+		if err != nil {
+			p.close()
+		}
+	}()
+	var tools http.Handler
+	if h.Proxy != nil {
+		p.port = h.Proxy.Open()
+		tools = p.port
+	}
+	p.line = h.Board.Open(tools)
+	p.environ = h.Gateway.Environ(h.Environ, p.line.URL)
+	if p.port != nil {
+		if p.environ, err = p.port.Environ(p.line.URL+gateway.ToolsPath, p.environ); err != nil {
+			return nil, err
+		}
+	}
+	p.wires.Store(wires)
+	if h.Gateway.Mode == gateway.Replay {
+		if p.egress, err = egress.Listen(h.Suite.Egress, p.reportStray); err != nil {
+			return nil, err
+		}
+		p.environ = p.egress.Environ(p.environ)
+	}
+	p.connect(wires)
+	return p, nil
+}
+
+func (p *plug) reportStray(address string) {
+	p.wires.Load().OnStray(fmt.Errorf("stray traffic: the agent tried to reach %s in replay, and was refused; put that service under `tools`, "+
+		"or list it under `egress` (`allow` lets it through, and `ignore` refuses it quietly)", address))
+}
+
+func (p *plug) connect(wires *Wires) {
+	wires.plug.Store(p)
+	p.wires.Store(wires)
+	p.line.Connect(wires.Session)
+	if p.port != nil {
+		p.port.Connect(wires.Tools)
+	}
+}
+
+func (p *plug) close() {
+	p.line.Close()
+	if p.port != nil {
+		p.port.Close()
+	}
+	if p.egress != nil {
+		p.egress.Close()
+	}
+}
+
+// spec fills in the agent's command and environment. The suite's own variables come last, and win.
+func (p *plug) spec(q Question, builtins map[string]string) (process.Spec, error) {
+	s, scope := p.host.Suite, q.Scope
+	scope.Builtins = map[string]string{"gateway": p.line.URL}
+	maps.Copy(scope.Builtins, builtins)
+	for _, server := range s.Tools {
+		scope.Builtins["tool."+server.Name] = p.line.URL + gateway.ToolsPath + "/" + server.Name
+	}
+	spec := process.Spec{Dir: s.Dir, Env: slices.Clip(p.environ)}
+	for _, word := range s.Agent.Command {
+		text, err := word.Render(scope)
+		if err != nil {
+			return spec, s.Agent.Pos.Errorf("%v", err)
+		}
+		spec.Argv = append(spec.Argv, text)
+	}
+	for _, variable := range s.Agent.Env {
+		text, err := variable.Value.Render(scope)
+		if err != nil {
+			return spec, s.Agent.Pos.Errorf("%v", err)
+		}
+		spec.Env = append(spec.Env, variable.Name+"="+text)
+	}
+	q.Redactor.LearnEnviron(spec.Env[len(p.environ):])
+	return spec, nil
+}

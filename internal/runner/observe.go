@@ -1,0 +1,157 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/offbook-dev/offbook/internal/agent"
+	"github.com/offbook-dev/offbook/internal/fault"
+	"github.com/offbook-dev/offbook/internal/gateway"
+	"github.com/offbook-dev/offbook/internal/suite"
+	"github.com/offbook-dev/offbook/internal/template"
+	"github.com/offbook-dev/offbook/internal/term"
+	"github.com/offbook-dev/offbook/internal/toolproxy"
+	"github.com/offbook-dev/offbook/internal/trace"
+)
+
+// conversation is an episode while the agent runs.
+type conversation struct {
+	*episode
+	subject agent.Agent
+	wires   *agent.Wires
+	cancel  context.CancelCauseFunc
+	order   trace.Clock
+	faults  *fault.Plan
+	clock   atomic.Pointer[clock]
+	said    []trace.Turn
+	// scratch is made when the first live tool starts.
+	scratch     string
+	makeScratch sync.Once
+}
+
+// timeout is the cause for which a turn was ended.
+type timeout time.Duration
+
+func (t timeout) Error() string {
+	return fmt.Sprintf("the agent timed out after %s; raise agent.timeout or --timeout if it needs longer", time.Duration(t))
+}
+
+func (timeout) Unwrap() error { return context.DeadlineExceeded }
+
+// observe runs the agent on wires of its own. The first call or connection that they refuse ends it.
+func (e *episode) observe(ctx context.Context, subject agent.Agent) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	c := &conversation{episode: e, subject: subject, cancel: cancel, faults: fault.NewPlan(e.testCase.Faults)}
+	c.connect(ctx)
+	if e.err = c.talk(ctx); e.err != nil {
+		cancel(e.err)
+	}
+	agent.End(subject)
+	c.disconnect(ctx)
+}
+
+func (c *conversation) connect(ctx context.Context) {
+	r := c.suite
+	c.wires = &agent.Wires{Case: c.testCase, Redactor: c.redactor, OnStray: c.cancel}
+	c.wires.Session = r.Gateway.NewSession(ctx, gateway.Options{
+		Redactor: c.redactor, Recorded: c.recorded.model, Script: c.testCase.Script, Clock: &c.order, Faults: c.faults,
+		Advice: c.advice, OnFault: c.cancel,
+		OnWait: func(delay time.Duration) {
+			if running := c.clock.Load(); running != nil {
+				running.pause(delay)
+			}
+		},
+	})
+	if r.Proxy != nil {
+		c.wires.Tools = r.Proxy.NewSession(ctx, toolproxy.Options{
+			Redactor: c.redactor, Recorded: c.recorded.tools, Scope: c.testCase.Scope(), Clock: &c.order, Faults: c.faults,
+			Advice: c.advice, OnFault: c.cancel, LiveEnviron: c.liveEnviron,
+		})
+	}
+}
+
+// liveEnviron gives live tools a folder that lasts as long as the case, so that several fakes can share a state.
+func (c *conversation) liveEnviron() []string {
+	c.makeScratch.Do(func() {
+		var err error
+		if c.scratch, err = os.MkdirTemp("", "offbook-case-"); err != nil {
+			c.cancel(fmt.Errorf("could not make the folder for live tools: %w", err))
+		}
+	})
+	return slices.Concat(c.wires.Environ(c.suite.Options.Environ), []string{"OFFBOOK_SCRATCH=" + c.scratch})
+}
+
+func (c *conversation) talk(ctx context.Context) error {
+	if c.testCase.Turns == nil {
+		return c.say(ctx, c.testCase.Scope(), &suite.Turn{})
+	}
+	for i := range c.testCase.Turns {
+		turn := &c.testCase.Turns[i]
+		var err error
+		if turn.Simulate != nil {
+			err = c.simulate(ctx, turn)
+		} else {
+			err = c.say(ctx, c.testCase.TurnScope(turn), turn)
+		}
+		if err != nil {
+			return err
+		}
+		c.turns[len(c.turns)-1].checks = turn.Checks
+	}
+	return nil
+}
+
+// say takes one turn, which has the whole of the time limit.
+func (c *conversation) say(ctx context.Context, scope template.Scope, turn *suite.Turn) error {
+	if len(c.said) > 0 {
+		c.order.NextTurn()
+	}
+	limit := c.suite.timeout()
+	running := startClock(limit, func() { c.cancel(timeout(limit)) })
+	c.clock.Store(running)
+	answer, err := c.subject.Ask(ctx, agent.Question{Wires: c.wires, Scope: scope, Earlier: c.said, NewSession: turn.NewSession})
+	c.clock.Store(nil)
+	running.timer.Stop()
+
+	seconds := running.elapsed().Seconds()
+	c.Output, c.Stderr, c.seconds = answer.Output, c.Stderr+answer.Stderr, c.seconds+seconds
+	c.turns = append(c.turns, takenTurn{scope: scope, seconds: seconds})
+	c.said = append(c.said, trace.Turn{Input: scope.Input, Output: answer.Output, Simulated: turn.Simulate != nil})
+	return err
+}
+
+func (c *conversation) disconnect(ctx context.Context) {
+	var tools toolproxy.Outcome
+	if c.wires.Tools != nil {
+		tools = c.wires.Tools.Close(c.suite.timeout())
+		c.makeScratch.Do(func() {})
+		os.RemoveAll(c.scratch)
+	}
+	model := c.wires.Session.Close(c.suite.timeout())
+	if c.suite.unseen() {
+		model.Trace.Spans = append(model.Trace.Spans, trace.Unseen("the service's calls do not pass Offbook; give the agent a `command` or `listen`"))
+	}
+	c.trace = trace.Weave(model.Trace.Spans, tools.Spans)
+	c.trace.Turns, c.trace.Watched, c.Stderr = c.said, tools.Watched, c.Stderr+tools.Stderr
+	c.recording, c.unused = slices.Concat(model.Recording, tools.Recording), slices.Concat(model.Unused, tools.Unused)
+
+	// A refusal may come in the instant that the agent answers.
+	if c.err == nil {
+		c.err = context.Cause(ctx)
+	}
+	if c.err = joinCauses(model.Fault, joinCauses(tools.Fault, c.err)); c.err != nil {
+		return
+	}
+	c.err = c.faults.Missed()
+	if script := c.testCase.Script; model.UnusedSteps > 0 {
+		c.note(fmt.Sprintf("%s of the script unused, from %s", term.Count(model.UnusedSteps, "step"), script[len(script)-model.UnusedSteps].Pos))
+	} else if script == nil && c.suite.Mode != gateway.Replay && len(model.Trace.Spans) == 0 {
+		c.note("no call reached the gateway; if the agent called a model, it must take the address from OPENAI_BASE_URL or the like")
+	}
+}
