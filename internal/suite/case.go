@@ -18,7 +18,9 @@ type caseNote struct {
 	fromFile bool
 	// blankOutput is true if the case's output is an empty cell.
 	blankOutput bool
-	hasInput    bool
+	// blankTurns is true if its turns are an empty cell.
+	blankTurns bool
+	hasInput   bool
 	// broken is true if the case has a fault already, which might cause others.
 	broken     bool
 	expectLine int

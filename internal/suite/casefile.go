@@ -189,6 +189,7 @@ func (f *caseFile) readRow(keys []string, cells table.Row) {
 			continue
 		}
 		if isBlank(field) {
+			row.note.blankTurns = row.note.blankTurns || field.Key == "turns"
 			continue
 		}
 		var err error

@@ -91,7 +91,11 @@ func TestBadCaseFiles(t *testing.T) {
 		{"c.csv", "Title\ninput,chekcs\na,b", "c.csv:2", `did you mean "checks"? If it is a var, name it "vars.chekcs"`},
 		{"c.csv", "input,Expcted\na,b", "c.csv:1", `did you mean "expected"?`},
 		{"c.csv", "input,checks,check\na,,b", "c.csv:1", `did you mean "checks"?`},
-		{"c.csv", "input,turns\na,b", "c.csv:1", "reserved"},
+		{"c.csv", "input,turns\na,3", "c.csv:2", "vars.turns"},
+		{"c.csv", "turns\n\"Hello\nBye\"", "c.csv:2", "write a list"},
+		{"c.csv", "input,turns\na,[b]", "c.csv:2", "not both"},
+		{"c.csv", "name,turns\na,", "c.csv:2", "has no input"},
+		{"c.csv", "input,fault\na,b", "c.csv:1", `did you mean "faults"?`},
 		{"c.csv", "input,Input\na,b", "c.csv:1", "would both be input"},
 		{"c.csv", "input,plan,Plan\na,b,c", "c.csv:1", "would both be vars.plan"},
 		{"c.csv", "input\n", "c.csv:1", "no cases"},
@@ -144,6 +148,7 @@ func FuzzCaseFile(f *testing.F) {
 	f.Add(uint8(0), "Input;Customer;checks;tags;vars;script;expect\na;b;equals: 1;[a];{c: 1};say: hi;{fail: equals}")
 	f.Add(uint8(1), `{"output": null, "customer": 1, "messages": [{"role": "assistant", "content": [{"type": "text", "text": "a"}]}]}`)
 	f.Add(uint8(2), "cases:\n- &a {input: 1, customer: 2}\n- <<: *a")
+	f.Add(uint8(0), "input,turns,faults,customer\n,[{user: a, vars: {b: 1}}],{model: 1, cut: true},c")
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, form uint8, text string) {
 		name := []string{"c.csv", "c.jsonl", "c.yaml"}[form%3]

@@ -76,8 +76,8 @@ func isHost(text string) bool {
 		}
 		text = host
 	}
-	_, err := netip.ParseAddr(text)
-	return err == nil || hostName.MatchString(text)
+	_, err := netip.ParseAddr(strings.TrimSuffix(strings.TrimPrefix(text, "["), "]"))
+	return err == nil || text == "*" || hostName.MatchString(text)
 }
 
 func isPort(text string) bool {

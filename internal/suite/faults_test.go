@@ -3,6 +3,7 @@ package suite
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -38,7 +39,8 @@ var misshapen = []badSuite{
 	{"version: 1\ncases: []", 2, "no cases"},
 	{withTop("mach: {}"), 2, `did you mean "match"?`},
 	{withTop("tests: []"), 2, `did you mean "cases"?`},
-	{withTop("tools: {}"), 2, `unknown key "tools"`},
+	{withTop("metrics: {}"), 2, `unknown key "metrics"`},
+	{withTop("roles: {}"), 2, `unknown key "roles"`},
 	{withTop("timeout: 3"), 2, "under `agent:`"},
 	{withTop("setup: make build"), 2, "`setup: [make, build]`"},
 	{withTop("match: {masks: [a]}"), 2, `did you mean "mask"?`},
@@ -49,13 +51,13 @@ var misshapen = []badSuite{
 	{withTop("limits: {requests_per_minute: 0}"), 2, "more than 0"},
 	{withAgent("{}"), 2, "agent needs"},
 	{withAgent("{comand: [a]}"), 2, `did you mean "command"?`},
-	{withAgent("{url: 'http://h'}"), 2, `unknown key "url"`},
+	{withAgent("{command: [a], workspace: b}"), 2, `unknown key "workspace"`},
 	{withAgent("{command: python3 agent.py}"), 2, "`command: [python3, agent.py]`"},
 	{withAgent("{command: a | b}"), 2, "`command: [sh, -c, \"a | b\"]`"},
 	{withAgent("{command: []}"), 2, "needs a program"},
 	{withAgent("{command: [a], model: openai/m}"), 2, `"model" does not go with "command"`},
 	{withAgent("{model: openai/m, env: {}}"), 2, `"env" does not go with "model"`},
-	{withAgent("{command: [a], protocol: repl}"), 2, "unknown protocol"},
+	{withAgent("{command: [a], protocol: rpl, ready: a}"), 2, "unknown protocol"},
 	{withAgent("{command: [a], ok_exit: []}"), 2, "ok_exit is empty"},
 	{withAgent("{command: [a], timeout: 0}"), 2, "more than 0"},
 	{withAgent("{command: [a], env: [A=b]}"), 2, "{NAME: value}"},
@@ -69,7 +71,6 @@ var misshapen = []badSuite{
 	{withCase("- input: a\n  chekcs: []"), 6, `did you mean "checks"?`},
 	{withCase("- input: a\n  assert: []"), 6, `did you mean "checks"?`},
 	{withCase("- input: a\n  contains: b"), 6, "under `checks:`"},
-	{withCase("- input: a\n  turns: [b]"), 6, `unknown key "turns"`},
 	{withCase("- input: a\n  vars:\n    b: c\n    checks: [{equals: d}]"), 8, "indented under vars"},
 	{withCase("- input: a\n  checks:\n    contains: b"), 7, `dash before "contains"`},
 	{withCase("- input: a\n  checks:"), 6, "checks is empty"},
@@ -128,8 +129,13 @@ var senseless = []badSuite{
 	{withCase("- messages: [{role: user, tool_calls: []}]"), 5, "only an assistant"},
 }
 
+var (
+	allMisshapen = slices.Concat(misshapen, misshapenTools, misshapenAgents, misshapenTurns, misshapenFaults)
+	allSenseless = slices.Concat(senseless, senselessTools, senselessAgents, senselessTurns, senselessFaults)
+)
+
 func TestBadSuites(t *testing.T) {
-	for _, table := range [][]badSuite{misshapen, senseless} {
+	for _, table := range [][]badSuite{allMisshapen, allSenseless} {
 		for _, c := range table {
 			t.Run(c.words, func(t *testing.T) {
 				_, err := parse(suiteFile, []byte(c.text))
@@ -145,9 +151,10 @@ func TestAVarMayHaveTheNameOfACaseKeyIfItIsUsed(t *testing.T) {
 }
 
 func FuzzSuite(f *testing.F) {
-	f.Add(commandSuite)
-	f.Add(modelSuite)
-	for _, c := range senseless {
+	for _, text := range []string{commandSuite, modelSuite, toolSuite, serviceSuite, replSuite, faultSuite} {
+		f.Add(text)
+	}
+	for _, c := range allSenseless {
 		f.Add(c.text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -167,7 +174,8 @@ func wantSoundOrPlaced(t *testing.T, s *Suite, err error) {
 	}
 	names := map[string]bool{"": true}
 	for _, c := range s.Cases {
-		if names[c.Name] || len(c.Checks)+len(s.Checks) == 0 || !c.Given() && s.Agent == nil {
+		checked := len(c.Checks)+len(s.Checks) > 0 || slices.ContainsFunc(c.Turns, func(turn Turn) bool { return turn.Checks != nil })
+		if names[c.Name] || !checked || !c.Given() && s.Agent == nil {
 			t.Fatalf("loaded %q: %s", c.Name, describe(c))
 		}
 		names[c.Name] = true

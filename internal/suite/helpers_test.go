@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -83,6 +84,16 @@ func describe(c Case) string {
 	}
 	slices.Sort(parts)
 	return strings.Join(parts, " ")
+}
+
+// wantEqual compares pairs of what was got and what is wanted.
+func wantEqual(t *testing.T, pairs [][2]any) {
+	t.Helper()
+	for i, pair := range pairs {
+		if !reflect.DeepEqual(pair[0], pair[1]) {
+			t.Errorf("%d: got %+v, want %+v", i, pair[0], pair[1])
+		}
+	}
 }
 
 func wantCases(t *testing.T, s *Suite, want ...string) {

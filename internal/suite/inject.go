@@ -29,7 +29,7 @@ func injectedKeys() keys[fault.Fault] {
 }
 
 func readInjected(l *loader, d *draft, n *source.Node) error {
-	list, err := items(n, "faults")
+	list, err := fewItems(n, "faults")
 	struck := struckCalls{}
 	for _, item := range list {
 		f := fault.Fault{Pos: item.Pos}

@@ -55,6 +55,7 @@ var otherToolsKeys = map[string]string{
 	"assert": "checks", "asserts": "checks", "assertions": "checks",
 	"tests": "cases", "providers": "agent", "description": "name", "id": "name",
 	"arguments": "args", "name": "tool", "cmd": "command",
+	"message": "input", "content": "input", "path": "url", "json": "body", "response": "result", "output": "result",
 }
 
 // adviseOnKey says what to do with a key that is not among the known ones of its mapping.
@@ -70,6 +71,10 @@ func adviseOnKey(name string, known []string) string {
 		return "it is a check, so put it after a dash under `checks:`"
 	case caseKeys().has(name):
 		return "it is a key of a case, so line it up with the case's other keys under `cases:`"
+	case name == "simulate" || name == "new_session":
+		return "it is a key of a turn, so put it after a dash under a case's `turns:`"
+	case name == "canned" || name == "mcp":
+		return "it belongs under the name of a server in `tools:`"
 	case agentKeys().has(name):
 		return "it belongs directly under `agent:`"
 	case suiteKeys().has(name):
@@ -86,6 +91,23 @@ func items(n *source.Node, what string) ([]*source.Node, error) {
 		return nil, n.Pos.Errorf("%s must be a list; put a dash before %q", what, n.Fields[0].Key)
 	}
 	return n.List(what)
+}
+
+// mostItems bounds the lists whose items are each compared with the others.
+const mostItems = 1000
+
+func checkFew(n *source.Node, what string) error {
+	if count := len(n.Items) + len(n.Fields); count > mostItems {
+		return n.Pos.Errorf("%s has %d items, and may have at most %d; split them up", what, count, mostItems)
+	}
+	return nil
+}
+
+func fewItems(n *source.Node, what string) ([]*source.Node, error) {
+	if err := checkFew(n, what); err != nil {
+		return nil, err
+	}
+	return items(n, what)
 }
 
 // oneOrMany returns a list's items, or else the value alone.

@@ -21,8 +21,6 @@ type loader struct {
 	notes []caseNote
 	// agentTemplates are checked against each case once all are read.
 	agentTemplates []agentTemplate
-	// rendered are those of them that can use a case's values.
-	rendered []agentTemplate
 	// allTools is nil if the suite does not say what tools there are.
 	allTools []string
 }

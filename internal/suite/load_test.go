@@ -3,7 +3,6 @@ package suite
 import (
 	"fmt"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -59,7 +58,7 @@ func TestLoadCommandSuite(t *testing.T) {
 		`script=[" get_account({\"id\":\"daniel\",\"n\":1.10})","One moment a({}) b({})","{\"z\":\"Dan\",\"a\":0}"] ` +
 		`tags=["billing"] vars={"customer":"daniel","n":1.10,"name":"Dan","tags":"mine"}`
 	wantCases(t, s, scripted, scripted, `expected="[\"b\",{\"z\":1,\"a\":2}]" label="1" output="false" split="dev" tags=["a","b","c"]`)
-	for i, pair := range [][2]any{
+	wantEqual(t, [][2]any{
 		{s.CassetteDir(), "s.cassettes"},
 		{s.Setup, []string{"go", "build", "-o", ".offbook/agent", "."}},
 		{fmt.Sprint(s.Agent.Command[2].Names(), s.Agent.Command[3], s.Agent.Env[1].Name, s.Agent.Env[1].Value), "[gateway] 7DEBUGtrue"},
@@ -72,11 +71,7 @@ func TestLoadCommandSuite(t *testing.T) {
 		{s.Limits, Limits{30, new(0.0)}},
 		{s.Cases[0].Script[0].Usage, &llm.Usage{Input: 5, Output: 2}},
 		{s.Cases[1].Pos.String(), suiteFile + ":30"},
-	} {
-		if !reflect.DeepEqual(pair[0], pair[1]) {
-			t.Errorf("%d: got %v, want %v", i, pair[0], pair[1])
-		}
-	}
+	})
 }
 
 func TestPathsStartAtTheSuite(t *testing.T) {
@@ -129,6 +124,25 @@ func TestMadeNames(t *testing.T) {
 	if want := []string{before[1], before[1] + "-2", before[1] + "-3"}; !slices.Equal(after[1:4], want) ||
 		after[5] != before[0] || strings.HasPrefix(after[4], before[1]) || !strings.HasPrefix(after[0], "case-") {
 		t.Errorf("got %q", after)
+	}
+}
+
+func TestMadeNamesLeaveOutRedactedText(t *testing.T) {
+	s := mustLoad(t, `version: 1
+agent: {command: [cat], protocol: jsonl}
+redact: ['555-\d{4}', 'Call 555', '^acct\w+$']
+checks: [{equals: x}]
+cases:
+  - input: Call 555-0101 now
+  - input: Call 555-0102 now
+  - turns: [I am 555-0103, Bye]
+  - vars: {a: me, b: acct77}
+  - messages: [{role: user, content: Ring 555-0104}, {role: assistant, content: a}]
+  - output: 555-0105`)
+	for i, want := range []string{"now-", "now-", "i-am-", "me-", "ring-", "case-"} {
+		if name := s.Cases[i].Name; !strings.HasPrefix(name, want) || len(name) != len(want)+8 {
+			t.Errorf("got %q, want %q and a hash", name, want)
+		}
 	}
 }
 

@@ -15,6 +15,9 @@ func readRoutes(l *loader, t *ToolServer, n *source.Node) error {
 	if n.Kind != source.Map {
 		return n.Pos.Errorf("routes must be a mapping, as in {%s}, not %s", routeExample, n.Kind)
 	}
+	if err := checkFew(n, "routes"); err != nil {
+		return err
+	}
 	mux := http.NewServeMux()
 	for _, field := range n.Fields {
 		var route Route

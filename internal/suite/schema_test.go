@@ -22,6 +22,8 @@ func tables() map[string][]string {
 		"": suiteKeys().names(), "agent": agentKeys().names(), "match": matchKeys().names(), "price": rateKeys().names(),
 		"limits": limitKeys().names(), "case": caseKeys().names(), "step": stepKeys().names(), "call": callKeys().names(),
 		"usage": usageKeys().names(), "message": messageFields, "check": check.Names(),
+		"request": requestKeys().names(), "server": serverKeys().names(), "canned": cannedKeys().names(), "egress": egressKeys().names(),
+		"turn": turnKeys().names(), "simulate": simulateKeys().names(), "fault": injectedKeys().names(),
 	}
 }
 
@@ -72,12 +74,15 @@ func validator(t *testing.T) func(text string) error {
 
 func TestSchemaAgreesWithTheLoader(t *testing.T) {
 	validate := validator(t)
-	for _, text := range []string{commandSuite, modelSuite, withFile("c.CSV"), withCase("- c.yml\n- messages: [{role: assistant, content: a}]")} {
+	for _, text := range []string{
+		commandSuite, modelSuite, toolSuite, serviceSuite, replSuite, faultSuite,
+		withFile("c.CSV"), withCase("- c.yml\n- messages: [{role: assistant, content: a}]"),
+	} {
 		if err := validate(text); err != nil {
 			t.Error(err)
 		}
 	}
-	for _, c := range misshapen {
+	for _, c := range allMisshapen {
 		if validate(c.text) == nil {
 			t.Errorf("the schema accepts:\n%s", c.text)
 		}

@@ -63,6 +63,8 @@ func settleService(l *loader, a *Agent, n *source.Node) error {
 		l.noteTemplates(chat.Body, use{place: inChat})
 	}
 	switch {
+	case service.OwnPort && !l.commandUses(portName):
+		return chat.Pos.Errorf("url holds {{port}}, but the service is never told it; pass {{port}} in `command` or `env`")
 	case a.Command != nil && service.Listen != "":
 		return placeOf(n, "listen").Errorf("listen is for a service that you start yourself; one with a command is told where the gateway is, so remove listen")
 	case a.Command == nil && service.Restart:
@@ -73,8 +75,12 @@ func settleService(l *loader, a *Agent, n *source.Node) error {
 	return nil
 }
 
+func (l *loader) commandUses(name string) bool {
+	return slices.ContainsFunc(l.agentTemplates, func(t agentTemplate) bool { return t.place == inCommand && slices.Contains(t.names, name) })
+}
+
 func readBefore(l *loader, a *Agent, n *source.Node) error {
-	list, err := items(n, "before")
+	list, err := fewItems(n, "before")
 	for i, item := range list {
 		request := WebRequest{Pos: item.Pos}
 		if what := "a request under before"; requestKeys().read(l, what, item, &requestDraft{&request, use{inBefore, i}}) {
@@ -95,7 +101,8 @@ func readBefore(l *loader, a *Agent, n *source.Node) error {
 // address reads a URL. Any but the agent's own may be only a path.
 func (l *loader) address(n *source.Node, what string, at use) (template.Template, error) {
 	parsed, err := l.agentTemplate(n, what, at)
-	if err != nil {
+	// A value that opens a URL gives its host, which only the run can check.
+	if _, opening := template.Leading(n.Raw); err != nil || opening > 0 {
 		return parsed, err
 	}
 	sample, _ := parsed.Fill(func(string) (string, error) { return "1", nil })

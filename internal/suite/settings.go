@@ -1,8 +1,8 @@
 package suite
 
 import (
-	"net/url"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/offbook-dev/offbook/internal/match"
@@ -31,17 +31,11 @@ func readUpstreams(l *loader, s *Suite, n *source.Node) error {
 	return err
 }
 
-// checkUpstream never quotes the URL, which may hold a key.
 func checkUpstream(field source.Field) error {
-	switch address, err := url.Parse(field.Value.Raw); {
-	case !upstreamName.MatchString(field.Key):
+	if !upstreamName.MatchString(field.Key) {
 		return field.Pos.Errorf("the upstream name %q goes into a URL, so it may hold only letters, digits and . _ -", field.Key)
-	case err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "":
-		return field.Pos.Errorf("the upstream %q must be a URL that starts with http:// or https://", field.Key)
-	case address.User != nil:
-		return field.Pos.Errorf("the URL of the upstream %q holds a credential; remove it, and give the agent its key in the environment", field.Key)
 	}
-	return nil
+	return checkURL(field.Pos, field.Value.Raw, "the upstream "+strconv.Quote(field.Key))
 }
 
 func matchKeys() keys[match.Rules] {

@@ -25,7 +25,7 @@ const (
 	inPrompt  place = iota // for each turn
 	inChat                 // for each turn
 	inBefore               // for each turn that starts a session
-	inCommand              // and env
+	inCommand              // and env, for the first turn
 	inReady
 	inCanned
 )
@@ -102,25 +102,24 @@ func (s *Suite) builtins(at use) map[string]string {
 	return names
 }
 
-// caseTemplates returns the templates that are rendered for each case, and checks the others.
-func (l *loader) caseTemplates() (templates []agentTemplate) {
+// settleTemplates gives each template its builtins, and drops those that no case could satisfy.
+func (l *loader) settleTemplates() {
 	builtins := map[use]map[string]string{}
+	var kept []agentTemplate
 	for _, t := range l.agentTemplates {
 		if builtins[t.use] == nil {
 			builtins[t.use] = l.suite.builtins(t.use)
 		}
 		t.builtins = builtins[t.use]
-		if why := l.suite.whyShared(t.place); why != "" {
-			l.faults.add(l.suite.fitsNoCase(t, why))
-			// A var cannot hide a builtin where no case's vars are used.
-			continue
+		err := l.suite.checkShared(t)
+		if l.faults.add(err); err == nil {
+			kept = append(kept, t)
 		}
-		templates = append(templates, t)
 	}
-	return templates
+	l.agentTemplates = kept
 }
 
-// whyShared explains, of a place that is rendered with no case, why it cannot use the name %s.
+// whyShared explains, of a place that serves many cases, why it cannot use the name %s. It is "" for any other.
 func (s *Suite) whyShared(at place) string {
 	switch agent := s.Agent; {
 	case at != inCommand && at != inReady:
@@ -136,7 +135,11 @@ func (s *Suite) whyShared(at place) string {
 	return ""
 }
 
-func (s *Suite) fitsNoCase(t agentTemplate, why string) error {
+func (s *Suite) checkShared(t agentTemplate) error {
+	why := s.whyShared(t.place)
+	if why == "" {
+		return nil
+	}
 	for _, name := range t.names {
 		if _, isBuiltin := t.builtins[name]; isBuiltin {
 			continue
@@ -151,11 +154,11 @@ func (s *Suite) fitsNoCase(t agentTemplate, why string) error {
 
 // fits checks a template against each scope in which a case would render it.
 func (s *Suite) fits(t agentTemplate, c *Case) error {
-	if c.Turns == nil || t.place > inBefore {
+	if c.Turns == nil || t.place == inCanned {
 		return inCase(t.pos, c, s.fitsScope(t, c.Scope()))
 	}
 	for i := range c.Turns {
-		if turn := &c.Turns[i]; t.place != inBefore || i == 0 || turn.NewSession {
+		if turn := &c.Turns[i]; i == 0 || t.place == inPrompt || t.place == inChat || t.place == inBefore && turn.NewSession {
 			if err := s.fitsScope(t, c.TurnScope(turn)); err != nil {
 				return inCase(t.pos, c, fmt.Errorf("in turn %d, %w", i+1, err))
 			}
@@ -192,6 +195,9 @@ func (s *Suite) misusedBuiltin(t agentTemplate, name string) error {
 		for _, known := range s.Tools {
 			servers = append(servers, known.Name)
 		}
+		if servers == nil {
+			return fmt.Errorf("{{%s}} is the URL of a tool server, and the suite has none; list it under `tools:`", name)
+		}
 		return fmt.Errorf("{{%s}} names no server under `tools`; %s", name, source.Suggest(server, servers))
 	case isTool || name == gatewayName:
 		return fmt.Errorf("{{%s}} has a value only in agent.command and agent.env", name)
@@ -210,7 +216,7 @@ func (s *Suite) misusedBuiltin(t agentTemplate, name string) error {
 
 // usesCase reports whether a template under `agent` has a name that want accepts, and that a case must give.
 func (l *loader) usesCase(want func(name string) bool) bool {
-	return slices.ContainsFunc(l.rendered, func(t agentTemplate) bool {
+	return slices.ContainsFunc(l.agentTemplates, func(t agentTemplate) bool {
 		return t.place != inCanned && slices.ContainsFunc(t.names, func(name string) bool {
 			_, isBuiltin := t.builtins[name]
 			return !isBuiltin && want(name)

@@ -52,6 +52,9 @@ func readServer(l *loader, t *ToolServer, n *source.Node) error {
 		return t.Pos.Errorf("the server name %q goes into a variable and a URL, so it may hold only letters, digits, - and _", t.Name)
 	case n.Kind != source.Map:
 		return t.Pos.Errorf("under `tools`, each name has a mapping with %s, and %q has %s", kinds, t.Name, n.Kind)
+	case present(n, "command", "url") != nil: // as an MCP client's settings have it
+		key := present(n, "command", "url")[0]
+		return placeOf(n, key).Errorf("unknown key %q in the tool server %s; a server has %s", key, t.Name, kinds)
 	case !serverKeys().read(l, "the tool server "+t.Name, n, t):
 		return nil
 	}
@@ -131,6 +134,9 @@ func notATemplate(n *source.Node, what string) error {
 }
 
 func readToolNames(_ *loader, t *ToolServer, n *source.Node) error {
+	if err := checkFew(n, "names"); err != nil {
+		return err
+	}
 	for _, item := range oneOrMany(n) {
 		var name string
 		if err := toolName(&name, item); err != nil {

@@ -2,12 +2,12 @@ package suite
 
 import (
 	"maps"
+	"strings"
 
 	"github.com/offbook-dev/offbook/internal/source"
 )
 
 const (
-	mostTurns             = 1000
 	defaultSimulatedTurns = 5
 	mostSimulatedTurns    = 50
 )
@@ -50,14 +50,12 @@ func simulateKeys() keys[turnDraft] {
 }
 
 func readTurns(l *loader, d *draft, n *source.Node) error {
-	list, err := items(n, "turns")
-	switch {
-	case err != nil:
+	list, err := fewItems(n, "turns")
+	if err != nil {
 		return err
-	case len(list) == 0:
+	}
+	if len(list) == 0 {
 		return n.Pos.Errorf("turns is empty; give it a turn, such as `- Hello`, or remove it")
-	case len(list) > mostTurns:
-		return n.Pos.Errorf("a case may have %d turns, and this one has %d; split it", mostTurns, len(list))
 	}
 	l.faults.add(checkBesideTurns(d))
 	vars := d.Vars
@@ -102,6 +100,8 @@ func readTurn(l *loader, t *turnDraft, n *source.Node) error {
 		return readTurnInput(l, t, n)
 	case n.Get("role") != nil:
 		return n.Pos.Errorf("a turn is only what the user says, as text or under `input`; a conversation to grade as it stands goes under `messages`")
+	case len(n.Fields) == 1 && isProse(n.Fields[0].Key):
+		return n.Pos.Errorf("a colon makes this turn a mapping with the key %q; put the text in quotes", n.Fields[0].Key)
 	case !turnKeys().read(l, "a turn", n, t):
 		return nil
 	}
@@ -113,6 +113,12 @@ func readTurn(l *loader, t *turnDraft, n *source.Node) error {
 	default:
 		return n.Pos.Errorf("a turn has both %s and %s; remove one, or start another turn with a dash", given[0], given[1])
 	}
+}
+
+// isProse reports whether a key is more likely the start of a message, as in "Note: I moved".
+func isProse(key string) bool {
+	_, isTypo := source.Nearest(key, turnKeys().names())
+	return !isTypo && (!startsLower(key) || strings.Contains(key, " "))
 }
 
 func readTurnInput(l *loader, t *turnDraft, n *source.Node) error {

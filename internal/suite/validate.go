@@ -24,8 +24,8 @@ func (l *loader) settleBlankOutputs() {
 func (l *loader) validateCases() {
 	s := l.suite
 	l.faults.add(s.validateTools())
-	l.rendered = l.caseTemplates()
-	shared, templates := slices.Clone(s.Checks), slices.Clone(l.rendered)
+	l.settleTemplates()
+	shared, templates := slices.Clone(s.Checks), slices.Clone(l.agentTemplates)
 	for i := 0; i < len(s.Cases) && !l.faults.full(); i++ {
 		c, note := &s.Cases[i], l.notes[i]
 		if note.broken {
@@ -122,7 +122,7 @@ func (l *loader) validateAnswer(c *Case, note caseNote) error {
 	// A table whose column is `question` would otherwise ask every case nothing.
 	wantsInput := agent.Protocol == REPL || slices.Contains(agent.Prompt.Names(), "input") ||
 		agent.Service != nil && l.usesCase(func(name string) bool { return name == "input" })
-	if wantsInput || note.fromFile && agent.Provider == "" && len(c.Vars) > 0 && !l.usesCase(func(name string) bool { return name != "input" }) {
+	if wantsInput || note.blankTurns || note.fromFile && agent.Provider == "" && len(c.Vars) > 0 && !l.usesCase(func(name string) bool { return name != "input" }) {
 		return c.Pos.Errorf("the case %q has no input, so the agent would be asked nothing; name its text `input`, or use a var under `agent`", c.Name)
 	}
 	return nil

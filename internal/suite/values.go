@@ -35,7 +35,7 @@ func checkURL(pos source.Pos, text, what string) error {
 	case err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "":
 		return pos.Errorf("%s must be a URL that starts with http:// or https://", what)
 	case address.User != nil:
-		return pos.Errorf("%s holds a credential; remove it, and have it sent in a header", what)
+		return pos.Errorf("%s holds a credential; remove it, and give the key in a header or in the agent's environment", what)
 	}
 	return nil
 }
