@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/offbook-dev/offbook/kit/llm"
 )
@@ -49,13 +50,12 @@ func ExampleGenerateAs() {
 
 	ticket, err := llm.GenerateAs[Ticket](context.Background(), model, llm.Request{Messages: []llm.Message{llm.User("No internet!")}})
 	fmt.Println(ticket, err)
-	fmt.Println(model.Calls()[1].Messages[2].Text())
+	told, _, _ := strings.Cut(model.Calls()[1].Messages[2].Text(), "\n\n")
+	fmt.Println(told)
 	// Output:
 	// {high The line is down.} <nil>
 	// Your reply was not valid:
 	// the summary is empty
-	//
-	// Reply again with only the corrected JSON.
 }
 
 func ExampleWithBudget() {

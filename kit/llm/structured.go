@@ -43,7 +43,7 @@ func GenerateAs[T any](ctx context.Context, c Client, request Request, checks ..
 		if retried {
 			return none, fmt.Errorf("%w, in two tries: %w", ErrOutput, reason)
 		}
-		request.Messages = withCorrection(request.Messages, reply.Message, reason)
+		request.Messages = withCorrection(request, reply.Message, reason)
 	}
 }
 
@@ -87,10 +87,12 @@ func readAs[T any](form *form, text string, checks []func(T) error) (T, error) {
 	return value, nil
 }
 
-func withCorrection(history []Message, reply Message, reason error) []Message {
-	history = slices.Clone(history)
+// withCorrection repeats the schema in words, for the hosts that ignore it in a request.
+func withCorrection(request Request, reply Message, reason error) []Message {
+	history := slices.Clone(request.Messages)
 	if strings.TrimSpace(reply.Text()) != "" { // Providers refuse an empty turn.
 		history = append(history, reply)
 	}
-	return append(history, User(fmt.Sprintf("Your reply was not valid:\n%.4000s\n\nReply again with only the corrected JSON.", reason)))
+	const correction = "Your reply was not valid:\n%.4000s\n\nReply again, with only JSON that fits this schema:\n%s"
+	return append(history, User(fmt.Sprintf(correction, reason, request.Output.Schema)))
 }

@@ -65,7 +65,11 @@ func correction[T any](t *testing.T, text string, checks ...func(T) error) strin
 	if !errors.Is(err, ErrOutput) || len(calls) != 2 || !reflect.ValueOf(&got).Elem().IsZero() {
 		t.Fatalf("%s gave %#v, %v in %d calls", text, got, err, len(calls))
 	}
-	return calls[1].Messages[len(calls[1].Messages)-1].Text()
+	told, hasSchema := strings.CutSuffix(calls[1].Messages[len(calls[1].Messages)-1].Text(), string(calls[0].Output.Schema))
+	if !hasSchema {
+		t.Errorf("the schema is not in %s", told)
+	}
+	return told
 }
 
 func TestTheModelIsToldWhy(t *testing.T) {
