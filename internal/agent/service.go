@@ -92,6 +92,9 @@ func (s *service) attach(ctx context.Context, q Question) (err error) {
 	case s.spec.Listen != "":
 		s.plug, err = s.host.openPlug(q.Wires)
 	}
+	if err == nil && s.server == nil && s.spec.Ready.String() != "" {
+		err = s.awaitReady(ctx, q)
+	}
 	return err
 }
 
@@ -114,11 +117,24 @@ func (s *service) start(ctx context.Context, q Question) error {
 		return err
 	}
 	s.server = starting
+	return s.awaitReady(ctx, q)
+}
+
+func (s *service) awaitReady(ctx context.Context, q Question) error {
+	probe := s.newVisitor()
+	address, err := probe.address(s.spec.Chat.URL, q)
+	if err != nil {
+		return err
+	}
+	var exited <-chan struct{}
+	if s.server != nil {
+		exited = s.server.process.Exited()
+	}
 	for pause := time.Millisecond; !accepts(ctx, address) || !probe.ready(ctx, q); pause = min(pause+pause/2, 100*time.Millisecond) {
 		select {
 		case <-time.After(pause):
-		case <-starting.process.Exited():
-			return blame(ctx, starting.exitError("it was ready"))
+		case <-exited:
+			return blame(ctx, s.server.exitError("it was ready"))
 		case <-ctx.Done():
 			return fmt.Errorf("%w\nit never became ready at %s", context.Cause(ctx), address.Host)
 		}
