@@ -43,7 +43,7 @@ func Main() int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(testCommand(), serveCommand(), execCommand(), traceCommand(), initCommand(), schemaCommand())
+	root.AddCommand(testCommand(), serveCommand(), execCommand(), traceCommand(), mcpCommand(), initCommand(), schemaCommand())
 	root.SetFlagErrorFunc(explainFlag)
 
 	err := root.Execute()

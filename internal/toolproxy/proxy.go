@@ -1,98 +1,81 @@
 // Package toolproxy stands between an agent and its tools, on MCP or plain HTTP.
+//
+// An agent process talks to a Port, which outlives cases. The Port hands each call to
+// the Session of the case that is running, which answers it from the suite's canned
+// results, from recordings or from the real server, and keeps a span of it.
+//
+// For MCP the proxy is a server to the agent and a client to the real server, so each
+// keeps its own revision and transport, and a recording holds neither's ids.
 package toolproxy
 
 import (
-	"context"
 	"net/http"
-	"slices"
-	"sync/atomic"
-	"time"
+	"os"
+	"sync"
 
-	"github.com/offbook-dev/offbook/internal/cassette"
-	"github.com/offbook-dev/offbook/internal/fault"
 	"github.com/offbook-dev/offbook/internal/gateway"
 	"github.com/offbook-dev/offbook/internal/match"
-	"github.com/offbook-dev/offbook/internal/redact"
 	"github.com/offbook-dev/offbook/internal/suite"
-	"github.com/offbook-dev/offbook/internal/template"
-	"github.com/offbook-dev/offbook/internal/trace"
 )
 
 // Config is what the cases of a suite share.
 type Config struct {
 	Servers []suite.ToolServer
 	Mode    gateway.Mode
-	Dir     string
-	Match   match.Rules
+	// Dir is where the servers' commands run.
+	Dir   string
+	Match match.Rules
+	// Environ is the user's environment.
 	Environ []string
 }
 
 // Proxy serves one run of a suite.
-type Proxy struct{ config Config }
+type Proxy struct {
+	config  Config
+	servers []*server
+	asks    asks
 
-// New returns a proxy, which the caller must Close.
-func New(config Config) *Proxy { return &Proxy{config: config} }
+	mu       sync.Mutex
+	sessions map[*Session]bool
+	// bin is the folder that holds a link to this program, once an agent needs it.
+	bin string
+}
+
+// server is what lasts of a tool server from case to case.
+type server struct {
+	*suite.ToolServer
+	routes *http.ServeMux
+
+	// mu is held while the server is started only to be surveyed, so that it is started once.
+	mu sync.Mutex
+	// surveys holds how it introduced itself, by whether the client was stateless.
+	surveys sync.Map
+}
+
+func (s *server) isPlain() bool { return s.HTTPURL != "" }
+
+func (s *server) whollyCanned() bool { return len(s.Command) == 0 && s.MCPURL == "" && !s.isPlain() }
+
+// New returns a proxy, which the caller must Close. It starts nothing yet.
+func New(config Config) *Proxy {
+	p := &Proxy{config: config, sessions: map[*Session]bool{}}
+	for i := range config.Servers {
+		settings := &config.Servers[i]
+		p.servers = append(p.servers, &server{ToolServer: settings, routes: newRoutes(settings.Routes)})
+	}
+	return p
+}
 
 // Close ends all that the proxy started.
-func (p *Proxy) Close() {}
-
-// Port is what one agent process sees.
-type Port struct {
-	proxy   *Proxy
-	session atomic.Pointer[Session]
-}
-
-// Open returns a port, which the caller must Close.
-func (p *Proxy) Open() *Port { return &Port{proxy: p} }
-
-// Close ends the port's streams.
-func (port *Port) Close() {}
-
-// Connect sends the port's calls to session from now on.
-func (port *Port) Connect(session *Session) { port.session.Store(session) }
-
-// Environ returns environ with the variables that lead to the port at base.
-func (port *Port) Environ(base string, environ []string) ([]string, error) {
-	environ = slices.Clone(environ)
-	for _, server := range port.proxy.config.Servers {
-		environ = append(environ, server.Variable()+"="+base+"/"+server.Name)
+func (p *Proxy) Close() {
+	p.mu.Lock()
+	sessions, bin := p.sessions, p.bin
+	p.sessions, p.bin = map[*Session]bool{}, ""
+	p.mu.Unlock()
+	for session := range sessions {
+		session.Close(0)
 	}
-	return environ, nil
+	if bin != "" {
+		os.RemoveAll(bin)
+	}
 }
-
-func (port *Port) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
-	http.Error(w, "offbook: tool calls are not served yet", http.StatusNotImplemented)
-}
-
-// Options describe one session.
-type Options struct {
-	Redactor    *redact.Redactor
-	Recorded    []cassette.Exchange
-	Scope       template.Scope
-	Clock       *trace.Clock
-	Faults      *fault.Plan
-	LiveEnviron func() []string
-	Advice      func() string
-	OnFault     func(error)
-}
-
-// Session serves one repeat of a case.
-type Session struct{}
-
-// NewSession starts a session, which the caller must Close.
-func (p *Proxy) NewSession(context.Context, Options) *Session { return &Session{} }
-
-// Busy reports whether a tool call is under way.
-func (s *Session) Busy() bool { return false }
-
-// Outcome is what a session saw.
-type Outcome struct {
-	Spans             []trace.Span
-	Watched           []trace.WatchedTool
-	Recording, Unused []cassette.Exchange
-	Fault             error
-	Stderr            string
-}
-
-// Close returns the outcome.
-func (s *Session) Close(time.Duration) Outcome { return Outcome{} }
