@@ -1,7 +1,7 @@
 # Static checks of all Go, Python and JavaScript, and builds for each system.
 use_go_tool github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 for project in .ci/lint test/interop/python; do use_python "$project"; done
-for project in .ci/lint test/interop/node; do use_node "$project"; done
+for project in .ci/lint test/interop/node test/browser; do use_node "$project"; done
 PATH=$root/.ci/lint/.venv/bin:$root/.ci/lint/node_modules/.bin:$PATH
 
 # One finding does not hide the next.
@@ -34,5 +34,17 @@ done
 
 check eslint --config .ci/lint/eslint.config.js --max-warnings 0 .
 check tsc --project .ci/lint
+
+# The chat page is checked against types that are generated from the API's contract.
+page=agents/support/internal/web
+page_types_are_current() {
+  local generate=(.ci/lint/node_modules/.bin/openapi-typescript agents/support/openapi.yaml --output)
+  "${generate[@]}" "$scratch/openapi.d.ts" || return
+  diff -u "$page/openapi.d.ts" "$scratch/openapi.d.ts" && return
+  echo "The page's types are stale. Run: ${generate[*]} $page/openapi.d.ts" >&2
+  return 1
+}
+check page_types_are_current
+check tsc --project "$page"
 
 ((${#failures[@]} == 0)) || fail "$(printf 'Failed: %s\n' "${failures[@]}")"

@@ -7,7 +7,7 @@ import (
 	"path"
 )
 
-//go:embed static/*.html
+//go:embed static
 var files embed.FS
 
 // The page may load its own files and call its own server, and nothing else.
