@@ -36,3 +36,4 @@ issues:
   max-same-issues: 0
 run:
   allow-parallel-runners: true
+  build-tags: [hosted, localmodel]

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"slices"
@@ -100,7 +99,7 @@ func (h *Host) Call(ctx context.Context, session *gateway.Session, providerName 
 
 func decode(dialect wire.Dialect, captured *httpwire.Capture) (*llm.Response, error) {
 	if captured.Aborted {
-		return nil, fmt.Errorf("the reply broke off: %w", io.ErrUnexpectedEOF)
+		return nil, fmt.Errorf("%w: the reply broke off", llm.ErrConnection)
 	}
 	endpoint := wire.Endpoint{Kind: wire.Generate, Dialect: dialect}
 	reply, err := wire.DecodeResponse(endpoint, captured.Status, captured.Header().Get("Content-Type"), captured.Bytes())
