@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // peer is one MCP session of the agent's, or one request that belongs to none.
@@ -51,13 +52,15 @@ func (p *peer) receive(ctx context.Context, messages []*message, batch bool, hea
 			requests++
 		}
 	}
+	senders := slices.Repeat([]func(frame){send}, requests)
 	if batch {
-		send = gather(requests, send)
+		senders = gather(requests, send)
 	}
 	for _, m := range messages {
 		switch {
 		case m.isRequest():
-			p.start(ctx, m, header, send)
+			p.start(ctx, m, header, senders[0])
+			senders = senders[1:]
 		case m.isResponse():
 			p.desk.port.proxy.asks.answer(m)
 		default:
@@ -67,30 +70,34 @@ func (p *peer) receive(ctx context.Context, messages []*message, batch bool, hea
 	return requests > 0
 }
 
-// gather joins the responses to a batch.
-func gather(requests int, send func(frame)) func(frame) {
-	var mu sync.Mutex
-	var responses []json.RawMessage
-	cut := false
-	return func(f frame) {
-		if !f.last {
-			send(f)
-			return
-		}
-		mu.Lock()
-		defer mu.Unlock()
-		if f.data != nil && !cut {
-			responses, cut = append(responses, f.data), f.cut
-		}
-		if requests--; requests > 0 {
-			return
-		}
-		whole := frame{last: true, cut: cut}
-		if responses != nil {
-			whole.data = list(responses...)
-		}
-		send(whole)
+// gather returns a sender for each request of a batch, and sends their responses together, in that order.
+func gather(requests int, send func(frame)) (senders []func(frame)) {
+	lasts := make([]frame, requests)
+	var ended atomic.Int64
+	for i := range lasts {
+		senders = append(senders, func(f frame) {
+			if !f.last {
+				send(f)
+			} else if lasts[i] = f; ended.Add(1) == int64(requests) {
+				send(joined(lasts))
+			}
+		})
 	}
+	return senders
+}
+
+func joined(lasts []frame) frame {
+	whole := frame{last: true}
+	var responses []json.RawMessage
+	for _, f := range lasts {
+		if f.data != nil && !whole.cut {
+			responses, whole.cut = append(responses, f.data), f.cut
+		}
+	}
+	if responses != nil {
+		whole.data = list(responses...)
+	}
+	return whole
 }
 
 func (p *peer) notified(m *message, header http.Header) {
