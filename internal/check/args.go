@@ -15,6 +15,36 @@ import (
 // so the text 5 here also matches the number 5, and the reverse.
 type cell struct{ value any }
 
+const argsSchema = `{"description": "Arguments that the call must have. It may have others.",
+	"type": ["object", "string"], "pattern": "^[{][{].+[}][}]$"}`
+
+// args reads a setting that picks calls by their arguments. A nil node gives nil, which picks all.
+func (p parser) args(n *source.Node) (any, error) {
+	if n == nil {
+		return nil, nil
+	}
+	if _, alone := p.template(n.Raw).Sole(); n.Kind != source.Map && !alone {
+		return nil, n.Pos.Errorf("args must be a mapping of names to values, not %s", n.Kind)
+	}
+	return p.pattern(n, 0)
+}
+
+func (s *Subject) expectedArgs(pattern any) (any, error) {
+	args, err := fill(pattern, s.Scope)
+	whole, ok := args.(cell)
+	if err != nil || !ok {
+		return args, err
+	}
+	args = whole.value
+	if text, ok := args.(string); ok {
+		args, err = decodeJSON(text)
+	}
+	if _, ok := args.(map[string]any); !ok || err != nil {
+		return nil, fmt.Errorf("args must be a mapping, and %s is %s", pattern, s.brief(s.showJSON(whole)))
+	}
+	return args, nil
+}
+
 // pattern reads the arguments that a check expects. Its strings that hold placeholders are
 // template.Template, until fill gives them the values of a case.
 func (p parser) pattern(n *source.Node, depth int) (any, error) {

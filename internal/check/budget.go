@@ -12,12 +12,13 @@ import (
 	"github.com/offbook-dev/offbook/internal/source"
 	"github.com/offbook-dev/offbook/internal/template"
 	"github.com/offbook-dev/offbook/internal/trace"
+	"github.com/offbook-dev/offbook/kit/llm"
 )
 
 const budgetSchema = `{"description": "The case stayed within these limits.",
 	"type": "object", "minProperties": 1, "additionalProperties": false, "properties": {
 		"model_calls": {"description": "Calls to a model, failed ones included.", "type": "integer", "minimum": 0},
-		"tool_calls": {"description": "Tool calls that models asked for.", "type": "integer", "minimum": 0},
+		"tool_calls": {"description": "Tool calls that models asked for, and those that the agent sent by itself.", "type": "integer", "minimum": 0},
 		"tokens": {"description": "Input plus output tokens.", "type": "integer", "minimum": 0},
 		"cost_usd": {"description": "Dollars, by the price table.", "type": "number", "minimum": 0},
 		"seconds": {"description": "Time that the case took.", "type": "number", "minimum": 0}}}`
@@ -38,16 +39,31 @@ var meters = []meter{
 		calls, err := s.Trace.ModelCalls()
 		return float64(calls), err
 	}},
-	{"tool_calls", true, func(s *Subject) (float64, error) {
-		calls, err := s.Trace.Requested()
-		return float64(len(calls)), err
-	}},
+	{"tool_calls", true, func(s *Subject) (float64, error) { return float64(toolCalls(s.Trace)), s.Trace.Readable() }},
 	{"tokens", true, func(s *Subject) (float64, error) {
 		usage, err := s.Trace.Usage()
 		return float64(usage.Input + usage.Output), err
 	}},
 	{"cost_usd", false, func(s *Subject) (float64, error) { return dollars(s.Trace) }},
 	{"seconds", false, func(s *Subject) (float64, error) { return math.Ceil(s.Seconds*1e6) / 1e6, nil }},
+}
+
+// toolCalls counts each request once, whether it ran or not, and each further call that the agent sent.
+func toolCalls(t *trace.Trace) (count int) {
+	unsent := map[int]trace.Calls{}
+	for i := range t.Spans {
+		unsent[t.Number(i)] = slices.Clone(t.Spans[i].ToolCalls)
+		count += len(t.Spans[i].ToolCalls)
+	}
+	for _, span := range sent(t) {
+		asked := unsent[span.RequestedIn]
+		if at := slices.IndexFunc(asked, func(call llm.ToolCall) bool { return trace.Names(call.Name, span.Tool) }); at >= 0 {
+			unsent[span.RequestedIn] = slices.Delete(asked, at, at+1)
+		} else {
+			count++
+		}
+	}
+	return count
 }
 
 // dollars rounds away the error of adding floats, so that 0.1 and 0.2 fit a budget of 0.3.

@@ -106,7 +106,7 @@ func traceValue(t *trace.Trace) (any, error) {
 			err = decoder.Decode(&fields)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("call %d cannot be written as JSON: %w", i+1, err)
+			return nil, fmt.Errorf("call %d cannot be written as JSON: %w", t.Number(i), err)
 		}
 		if span.Usage == nil {
 			delete(fields, "usage")
@@ -116,5 +116,13 @@ func traceValue(t *trace.Trace) (any, error) {
 		}
 		spans[i] = fields
 	}
-	return map[string]any{"spans": spans}, nil
+	turns := make([]any, len(t.Turns))
+	for i, turn := range t.Turns {
+		turns[i] = map[string]any{"input": turn.Input, "output": turn.Output, "simulated": turn.Simulated}
+	}
+	watched := make([]any, len(t.Watched))
+	for i, tool := range t.Watched {
+		watched[i] = map[string]any{"server": tool.Server, "name": tool.Name}
+	}
+	return map[string]any{"spans": spans, "turns": turns, "watched": watched}, nil
 }

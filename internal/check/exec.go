@@ -2,7 +2,6 @@ package check
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -13,8 +12,10 @@ import (
 	"github.com/offbook-dev/offbook/internal/trace"
 )
 
+const argvSchema = `"type": "array", "minItems": 1, "items": {"type": ["string", "number", "boolean"]}`
+
 const execSchema = `{"description": "A program and its arguments. It reads the case, output and trace as JSON, and exits 0 to pass or 1 to fail.",
-	"type": "array", "minItems": 1, "items": {"type": ["string", "number", "boolean"]}}`
+	` + argvSchema + `}`
 
 const execTimeout = 60 * time.Second
 
@@ -24,70 +25,75 @@ type program struct {
 	timeout time.Duration
 }
 
-func parseExec(p parser, n *source.Node) (rule, error) {
+func parseExec(p parser, n *source.Node) (rule, error) { return p.program(n, "exec") }
+
+func (p parser) program(n *source.Node, what string) (*program, error) {
 	if n.Kind != source.List || len(n.Items) == 0 {
-		return nil, errors.New("exec must be a list of a program and its arguments, such as [python3, check.py]; no shell reads it")
+		return nil, fmt.Errorf("%s must be a list of a program and its arguments, such as [python3, check.py]; no shell reads it", what)
 	}
 	argv := make([]template.Template, len(n.Items))
 	for i, item := range n.Items {
 		var err error
-		if argv[i], err = p.text(item, "an argument of exec"); err != nil {
+		if argv[i], err = p.text(item, "an argument of "+what); err != nil {
 			return nil, err
 		}
 	}
 	if argv[0].String() == "" {
-		return nil, errors.New("the first item of exec is empty; it must name a program")
+		return nil, fmt.Errorf("the first item of %s is empty; it must name a program", what)
 	}
 	return &program{argv, p.Dir, execTimeout}, nil
 }
 
-func (p *program) validate(scope template.Scope) error {
-	for _, arg := range p.argv {
-		if err := arg.Validate(scope); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func (p *program) validate(scope template.Scope) error { return validateAll(scope, p.argv...) }
 
-func (p *program) run(ctx context.Context, s *Subject) Result {
+// start runs the program to its end, with the case on its stdin.
+func (p *program) start(ctx context.Context, s *Subject) (output process.Output, err error) {
 	spec := process.Spec{Argv: make([]string, len(p.argv)), Dir: p.dir}
-	var err error
 	for i, arg := range p.argv {
 		if spec.Argv[i], err = arg.Render(s.Scope); err != nil {
-			return errored(err)
+			return output, err
 		}
 	}
 	if spec.Stdin, err = execInput(s); err != nil {
-		return errored(fmt.Errorf("the case cannot be written as JSON: %w", err))
+		return output, fmt.Errorf("the case cannot be written as JSON: %w", err)
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, p.timeout, fmt.Errorf("did not finish in %g s", p.timeout.Seconds()))
 	defer cancel()
-	output, err := process.Run(ctx, spec)
+	if output, err = process.Run(ctx, spec); err != nil {
+		err = fmt.Errorf("%s %w", p.name(s), err)
+	}
+	return output, err
+}
+
+// stderrOf keeps the end, which is where a traceback names its cause.
+func stderrOf(s *Subject, output process.Output) string {
+	stderr := strings.TrimSpace(s.scrub(output.Stderr))
+	return from(stderr, len(stderr), longestSide/2)
+}
+
+func lastWords(stderr string) string {
+	if stderr == "" {
+		return ""
+	}
+	return ": " + stderr[strings.LastIndexByte(stderr, '\n')+1:]
+}
+
+func (p *program) run(ctx context.Context, s *Subject) Result {
+	output, err := p.start(ctx, s)
 	if err == nil && output.Exit == 0 {
 		return passed()
 	}
-	return p.verdict(s, output, err)
-}
-
-func (p *program) verdict(s *Subject, output process.Output, err error) Result {
-	stdout, stderr := strings.TrimSpace(s.scrub(output.Stdout)), strings.TrimSpace(s.scrub(output.Stderr))
-	// The end of stderr is where a traceback names its cause.
-	stderr = from(stderr, len(stderr), longestSide/2)
-	lastWords := stderr[strings.LastIndexByte(stderr, '\n')+1:]
-	if lastWords != "" {
-		lastWords = ": " + lastWords
-	}
+	stdout, stderr := strings.TrimSpace(s.scrub(output.Stdout)), stderrOf(s, output)
 	var result Result
 	switch {
 	case err != nil:
-		result = errored(fmt.Errorf("%s %w%s", p.name(s), err, lastWords))
+		result = errored(fmt.Errorf("%w%s", err, lastWords(stderr)))
 	case output.Exit != 1:
-		result = errored(fmt.Errorf("%s exited with status %d (0 passes and 1 fails)%s", p.name(s), output.Exit, lastWords))
+		result = errored(fmt.Errorf("%s exited with status %d (0 passes and 1 fails)%s", p.name(s), output.Exit, lastWords(stderr)))
 	case stdout != "":
 		result = failed("%s", shorten(stdout, longestMessage))
 	default:
-		result = failed("%s exited with status 1%s", p.name(s), lastWords)
+		result = failed("%s exited with status 1%s", p.name(s), lastWords(stderr))
 	}
 	return result.beside("", strings.TrimSpace(shorten(stdout, longestSide/3)+"\n"+stderr))
 }
@@ -126,7 +132,7 @@ func execInput(s *Subject) ([]byte, error) {
 // withSpans makes the spans of an empty trace a list in JSON, and not null.
 func withSpans(t *trace.Trace) *trace.Trace {
 	if t != nil && t.Spans == nil {
-		return &trace.Trace{Spans: []trace.Span{}}
+		return &trace.Trace{Spans: []trace.Span{}, Turns: t.Turns, Watched: t.Watched}
 	}
 	return t
 }

@@ -21,6 +21,9 @@ func TestMain(m *testing.M) {
 	switch os.Args[2] {
 	case "stdin":
 		_, _ = io.Copy(os.Stdout, os.Stdin)
+	case "echo":
+		_, _ = io.Copy(os.Stdout, os.Stdin)
+		status = 0
 	case "args":
 		fmt.Printf("%q\n", os.Args[3:])
 	case "read":
@@ -72,4 +75,16 @@ func TestExecTimeoutIsAnError(t *testing.T) {
 	if got := c.Run(t.Context(), subject("", nil)); got.Status != Errored || !strings.Contains(got.Message, "did not finish") {
 		t.Errorf("got %+v", got)
 	}
+}
+
+func TestOracleTakesTheTruthFromACommand(t *testing.T) {
+	fee := func(args, rest string) string {
+		return `oracle: {type: amount, claim: {pattern: '\d+'}, truth: {` + strings.Replace(execOf(t, args), "exec", "command", 1) + rest + `}}`
+	}
+	runRows(t, nil, []row{
+		{fee("echo", ", path: case.vars.n"), "£5", Passed, ""},
+		{fee("echo", ", path: case.vars.n"), "£6", Failed, "but case.vars.n in the output of"},
+		{fee("0", ""), "£5", Errored, "is empty"},
+		{fee("1", ""), "£5", Errored, "exited with status 1: the cause"},
+	})
 }

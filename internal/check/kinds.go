@@ -33,6 +33,13 @@ func init() {
 		{"all", parseAll, allSchema},
 		{"requested", parseRequested, requestedSchema},
 		{"budget", parseBudget, budgetSchema},
+		{"executed", parseExecuted, executedSchema},
+		{"sequence", parseSequence, sequenceSchema},
+		{"identity", parseIdentity, identitySchema},
+		{"confirmed", parseConfirmed, confirmedSchema},
+		{"isolated", parseIsolated, isolatedSchema},
+		{"grounded", parseGrounded, groundedSchema},
+		{"oracle", parseOracle, oracleSchema},
 	}
 }
 
@@ -51,7 +58,8 @@ func Schema() json.RawMessage {
 	for _, kind := range kinds {
 		properties = append(properties, fmt.Sprintf("%q: %s", kind.name, kind.schema))
 	}
-	return fmt.Appendf(nil, `{"description": "One check: its name, and what it expects.", "type": "object",
+	return fmt.Appendf(nil, `{"description": "One check: its name, and what it expects.", 
+		"type": ["object", "string"], "pattern": "^grounded$",
 		"minProperties": 1, "maxProperties": 1, "additionalProperties": false, "properties": {%s}}`,
 		strings.Join(properties, ",\n"))
 }

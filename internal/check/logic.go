@@ -40,13 +40,21 @@ func (n not) run(ctx context.Context, s *Subject) Result {
 	case Failed:
 		return passed()
 	case Passed:
-		return failed("%s, which `not` forbids", witness.rule.whyPassed(s)).beside("", s.Output)
+		return failed("%s, which `not` forbids", witness.rule.whyPassed(s)).beside("", s.Output).pointing(witnesses(witness, s))
 	default:
 		return result
 	}
 }
 
 func (n not) whyPassed(*Subject) string { return "the check `" + n.inner.name + "` failed" }
+
+// witnesses returns the spans that made a check pass, if it rests on any.
+func witnesses(c *Check, s *Subject) []int {
+	if rule, ok := c.rule.(interface{ witnesses(*Subject) []int }); ok {
+		return rule.witnesses(s)
+	}
+	return nil
+}
 
 // judge runs c. With a pass it also names the check that decided it, which for `any` is a branch.
 func judge(ctx context.Context, c *Check, s *Subject) (result Result, witness *Check) {
@@ -133,7 +141,9 @@ func (g group) decide(ctx context.Context, s *Subject) (verdict Result, firstPas
 		return failures[0], nil
 	}
 	var messages, expected, actual []string
+	var spans []int
 	for _, failure := range failures {
+		spans = append(spans, failure.Spans...)
 		messages = append(messages, failure.Message)
 		expected = appendNew(expected, failure.Expected)
 		actual = appendNew(actual, failure.Actual)
@@ -143,7 +153,7 @@ func (g group) decide(ctx context.Context, s *Subject) (verdict Result, firstPas
 		lead, between = fmt.Sprintf("none of %d checks passed", len(g.checks)), "\nor\n"
 	}
 	return failed("%s: %s", lead, strings.Join(messages, "; ")).
-		beside(strings.Join(expected, between), strings.Join(actual, "\n")), nil
+		beside(strings.Join(expected, between), strings.Join(actual, "\n")).pointing(spans), nil
 }
 
 func appendNew(texts []string, text string) []string {

@@ -30,6 +30,9 @@ func Parse(n *source.Node, o Options) (*Check, error) {
 }
 
 func (p parser) check(n *source.Node) (*Check, error) {
+	if n.Kind == source.String && n.Raw == "grounded" { // the one check that needs no value
+		return &Check{name: n.Raw, pos: n.Pos, rule: &grounded{}}, nil
+	}
 	if n.Kind != source.Map || len(n.Fields) == 0 {
 		return nil, notACheck(n)
 	}

@@ -54,7 +54,6 @@ func TestParserAndSchemaRefuseBadShapes(t *testing.T) {
 		"json":                                  "needs a value",
 		"{}":                                    "an empty mapping",
 		"contanis: a":                           `s.yaml:1: unknown check "contanis"; did you mean "contains"?`,
-		"executed: a":                           "unknown check",
 		"type: contains\nvalue: a":              "a check's name is its key",
 		"contains: a\nregex: b":                 `s.yaml:2: "contains" and "regex" are in one item, and an item holds one check; add a dash`,
 		"requested:\ntool: a":                   "indent it further",
@@ -149,9 +148,13 @@ func TestSchemaDescribesEveryCheckAndLimit(t *testing.T) {
 }
 
 func TestManualHasAWorkingExampleOfEveryCheck(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/checks.md")
-	if err != nil {
-		t.Fatal(err)
+	var manual []byte
+	for _, page := range []string{"checks.md", "invariants.md"} {
+		text, err := os.ReadFile("../../docs/" + page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		manual = append(manual, text...)
 	}
 	dir := folder(t, map[string]string{"order.schema.json": "{}"})
 	missing := Names()
@@ -165,6 +168,6 @@ func TestManualHasAWorkingExampleOfEveryCheck(t *testing.T) {
 		}
 	}
 	if len(missing) > 0 {
-		t.Errorf("docs/checks.md has no example of %v", missing)
+		t.Errorf("the manual has no example of %v", missing)
 	}
 }

@@ -20,6 +20,8 @@ type Vocabulary struct {
 	// scripted are the tools that scripts requested. A script can hold the same typo as a check.
 	scripted nameSet
 	offers   bool
+	// arguments holds names and dotted paths. schemas holds those that have been read.
+	arguments, schemas nameSet
 	// partial is set by a call whose offer of tools cannot be seen.
 	partial bool
 }
@@ -48,6 +50,7 @@ func (v *Vocabulary) Learn(t *trace.Trace) {
 	for _, tool := range t.Watched {
 		v.tools.add(tool.Name)
 		v.tools.add(tool.Server + "." + tool.Name)
+		v.learnSchema(tool.Schema)
 	}
 	for i := range t.Spans {
 		v.learnSpan(&t.Spans[i])
@@ -67,6 +70,7 @@ func (v *Vocabulary) learnSpan(span *trace.Span) {
 	for _, tool := range span.Tools {
 		v.offers = true
 		v.tools.add(tool.Name)
+		v.learnSchema(tool.Schema)
 	}
 	for _, call := range slices.Concat(span.ToolCalls, span.ProviderTools) {
 		if span.Source == trace.Scripted {
@@ -79,6 +83,55 @@ func (v *Vocabulary) learnSpan(span *trace.Span) {
 		v.tools.add(span.Tool)
 		v.tools.add(span.Server + "." + span.Tool)
 	}
+	if span.Execution != nil {
+		for prefix, text := range map[string]string{"": string(span.Args), metaPrefix: string(span.Meta), headerPrefix: headerJSON(span.Header)} {
+			// What is too deep to read teaches nothing, and the checks report it.
+			_ = walkFields(text, "", 0, func(f field) { v.learnPath(prefix, f.path) })
+		}
+	}
+}
+
+// learnSchema adds the properties of a JSON Schema, at any depth.
+func (v *Vocabulary) learnSchema(schema []byte) {
+	if v.schemas[string(schema)] {
+		return
+	}
+	v.schemas.add(string(schema))
+	_ = walkFields(string(schema), "", 0, func(f field) {
+		if !endsIn(f.path, "properties") {
+			return
+		}
+		var path []string
+		for _, step := range strings.Split("."+f.path+".", ".properties.")[1:] {
+			if name, _, _ := strings.Cut(step, "."); name != "" {
+				path = append(path, name)
+			}
+		}
+		for name := range f.value.Map() {
+			v.learnPath("", strings.Join(append(path, name), "."))
+		}
+	})
+}
+
+// learnPath adds each name by which a check can mean a field.
+func (v *Vocabulary) learnPath(prefix, path string) {
+	for more := true; more; _, path, more = strings.Cut(path, ".") {
+		v.arguments.add(prefix + path)
+	}
+}
+
+func (v *Vocabulary) lacksArguments(scope template.Scope, args ...template.Template) error {
+	for _, arg := range args {
+		name, _ := arg.Render(scope)
+		if strings.HasPrefix(name, headerPrefix) {
+			name = strings.ToLower(name)
+		}
+		// With no tool in sight, the rule has more to say.
+		if name != "" && !v.arguments[name] && (v.offers || !v.partial) {
+			return fmt.Errorf("no tool has the argument %q anywhere in this suite; %s", name, source.Suggest(name, slices.Sorted(maps.Keys(v.arguments))))
+		}
+	}
+	return nil
 }
 
 // Lacks returns an error if c, or a check inside it, names a tool or an argument that is not known.

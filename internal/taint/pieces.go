@@ -96,7 +96,7 @@ func (c cutter) joined(i int) bool {
 	if between == " " {
 		return isDigit(c.text[c.words[i-1].end-1]) && isDigit(c.text[c.words[i].start])
 	}
-	return len(between) == 1 && strings.Contains(".,-_@+:", between)
+	return len(between) == 1 && strings.ContainsAny(between, ".,-_@+:")
 }
 
 // sameValue reports whether a word goes on with a line, a cell or what follows a label.

@@ -1,0 +1,89 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/offbook-dev/offbook/internal/source"
+	"github.com/offbook-dev/offbook/internal/template"
+	"github.com/offbook-dev/offbook/internal/trace"
+)
+
+const sequenceSchema = `{"description": "These tools ran in this order, and none of them ran early.",
+	"type": "array", "minItems": 2, "items": ` + nameSchema + `}`
+
+type sequence struct{ tools nameList }
+
+func parseSequence(p parser, n *source.Node) (rule, error) {
+	if len(n.Items) < 2 {
+		return nil, errors.New("sequence needs a list of two tools or more, as in `sequence: [verify, refund]`; for one, use `executed`")
+	}
+	tools, err := p.names(n, "sequence")
+	return sequence{tools}, err
+}
+
+func (r sequence) validate(scope template.Scope) error { return validateAll(scope, r.tools...) }
+
+func (r sequence) lacks(v *Vocabulary, scope template.Scope) error {
+	return v.lacksTools(scope, r.tools...)
+}
+
+func (r sequence) run(_ context.Context, s *Subject) Result {
+	steps, err := r.tools.watched(s)
+	if err != nil {
+		return errored(err)
+	}
+	spans := ran(s.Trace)
+	fail := func(numbers []int, format string, args ...any) Result {
+		return failed(format, args...).beside(strings.Join(steps, ", then "), listCalls(s, s.executions())).pointing(numbers)
+	}
+	var last *trace.Span
+	next := 0
+	for _, span := range spans {
+		tool := toolOf(span)
+		switch {
+		case tool.is(steps[next]) && !concurrent(last, span):
+			if last, next = span, next+1; next == len(steps) {
+				return passed()
+			}
+		case tool.in(steps[next:]) && !tool.in(steps[:next]):
+			at := slices.IndexFunc(spans, func(other *trace.Span) bool {
+				return concurrent(other, span) && (other == last || toolOf(other).is(steps[next]))
+			})
+			if at < 0 {
+				return fail([]int{span.Number}, "%s ran in span %d, before %s had run", s.quote(span.Tool), span.Number, s.quote(steps[next]))
+			}
+			both := []int{spans[at].Number, span.Number}
+			return fail(both, "%s and %s (%s) were requested together in span %d, so they have no order",
+				s.quote(spans[at].Tool), s.quote(span.Tool), spanList(both), span.RequestedIn)
+		}
+	}
+	message, numbers := fmt.Sprintf("%s never ran", s.quote(steps[next])), []int(nil)
+	if last != nil {
+		message, numbers = fmt.Sprintf("%s after %s in span %d", message, s.quote(last.Tool), last.Number), []int{last.Number}
+	}
+	return fail(numbers, "%s", message)
+}
+
+// concurrent reports whether two calls were asked for in one reply.
+func concurrent(a, b *trace.Span) bool {
+	return a != nil && a != b && a.RequestedIn != 0 && a.RequestedIn == b.RequestedIn
+}
+
+func (r sequence) whyPassed(s *Subject) string {
+	steps, _ := r.tools.render(s.Scope)
+	return "the tools ran in the order " + strings.Join(steps, ", ") + " (" + spanList(r.witnesses(s)) + ")"
+}
+
+func (r sequence) witnesses(s *Subject) (spans []int) {
+	steps, _ := r.tools.render(s.Scope)
+	for _, call := range s.executions() {
+		if call.tool.in(steps) {
+			spans = append(spans, call.span)
+		}
+	}
+	return spans
+}
