@@ -11,14 +11,15 @@ import { addMessage, hideChange, onSubmit, page, showChange, showChat, showPendi
  * @property {AbortSignal} signal aborted at sign-out, so that a late reply cannot reach the next customer
  * @property {() => void} abort
  * @property {string} [conversation]
- * @property {Schemas["Confirmation"]} [change] what waits for the phrase
+ * @property {Offer} [offer] the change that waits for its phrase
  */
+/** @typedef {{ change: Schemas["Confirmation"], needsPassword: boolean }} Offer */
 
 /** @type {Session | undefined} */
 let current;
 
 const unreachable = "We could not reach support. Please try again.";
-const unanswered = "We got no reply, so your message may not have arrived. Please send it again.";
+const unanswered = "We got no reply, so your message may not have arrived. You can send it again.";
 
 async function signIn() {
   page.signInError.textContent = "";
@@ -57,6 +58,8 @@ async function send() {
   if (!session || !text) return;
   page.message.value = page.chatError.textContent = "";
   page.message.focus();
+  const answered = session.offer;
+  setOffer(session, undefined);
   const sent = addMessage("customer", text);
   showPending(true);
   try {
@@ -64,16 +67,19 @@ async function send() {
     const params = { id: session.conversation };
     const reply = await post("/api/conversations/{id}/messages", { params, body: { text } }, session);
     addMessage("agent", reply.text, reply.sources);
-    offer(session, reply.confirmation, reply.step_up_required);
+    setOffer(session, reply.confirmation && { change: reply.confirmation, needsPassword: reply.step_up_required });
   } catch (error) {
     if (ended(session, error)) return;
     sent.remove();
     page.message.value = `${text}\n${page.message.value}`.trim();
-    page.chatError.textContent = error instanceof Refusal ? error.message : unanswered;
-    if (error instanceof Refusal && (error.code === "no_conversation" || error.code === "conversation_full")) {
+    if (!(error instanceof Refusal)) {
+      page.chatError.textContent = unanswered;
+    } else if (error.code === "no_conversation" || error.code === "conversation_full") {
       session.conversation = undefined;
-      offer(session, undefined, false);
       page.chatError.textContent = "That conversation has ended. Send your message again to start a new one.";
+    } else {
+      page.chatError.textContent = error.message;
+      setOffer(session, answered);
     }
   }
   showPending(false);
@@ -81,13 +87,12 @@ async function send() {
 
 /**
  * @param {Session} session
- * @param {Schemas["Confirmation"] | undefined} change
- * @param {boolean} needsPassword
+ * @param {Offer | undefined} offer
  */
-function offer(session, change, needsPassword) {
-  session.change = change;
+function setOffer(session, offer) {
+  session.offer = offer;
   hideChange();
-  if (change) showChange(change, needsPassword);
+  if (offer) showChange(offer.change, offer.needsPassword);
 }
 
 async function stepUp() {
@@ -97,7 +102,7 @@ async function stepUp() {
   try {
     const { token } = await post("/api/step-up", { body: { password: page.stepUpPassword.value } }, session);
     session.token = token;
-    offer(session, session.change, false);
+    setOffer(session, session.offer && { ...session.offer, needsPassword: false });
   } catch (error) {
     if (ended(session, error)) return;
     page.stepUpError.textContent = error instanceof Refusal ? error.message : unreachable;
