@@ -43,7 +43,7 @@ type options struct {
 	model, listen, traceFile, stateDir string
 	pinnedDay                          broadband.Date
 	serverURLs                         map[string]*string
-	skipReplyGuard                     bool
+	quiet, skipReplyGuard              bool
 }
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
@@ -58,7 +58,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	flags.StringVar(&o.model, "model", os.Getenv("SUPPORT_MODEL"), "the model, as `PROVIDER/NAME`; also $SUPPORT_MODEL")
 	flags.StringVar(&o.listen, "listen", "127.0.0.1:0", "a loopback `address`; port 0 picks a free one")
 	flags.StringVar(&o.traceFile, "trace", "", "append each turn's OpenTelemetry spans to this `file`, as JSON lines")
-	flags.BoolVar(&o.skipReplyGuard, "unsafe-skip-reply-guard", false, "show the model's replies unchecked, to see what the guard stops")
+	flags.BoolVar(&o.quiet, "quiet", false, "print no address and no log, but only an error that ends the program")
+	flags.BoolVar(&o.skipReplyGuard, "unsafe-skip-reply-guard", false, "show the model's replies unchecked, and marked so, to see what the guard stops")
 	for _, tool := range servers.Tools {
 		o.serverURLs[tool.Server] = flags.String(tool.Server, "", "the `URL` of the "+tool.Server+" MCP server, in place of the built-in one")
 	}

@@ -45,6 +45,9 @@ func (o *options) serve(ctx context.Context, stdout, stderr io.Writer) error {
 	if !api.IsLoopback(o.listen) {
 		return fmt.Errorf("--listen %s is not a loopback address, and the fixture passwords are public; use one such as 127.0.0.1:8000", o.listen)
 	}
+	if o.quiet {
+		stdout, stderr = io.Discard, io.Discard
+	}
 	model, err := provider.New(o.model, nil)
 	if err != nil {
 		return err

@@ -31,7 +31,7 @@ type Config struct {
 	Tracing trace.TracerProvider
 	Log     *slog.Logger
 
-	// UnsafeSkipReplyGuard shows the model's replies unchecked, to demonstrate what the guard stops.
+	// UnsafeSkipReplyGuard shows the model's replies unchecked and marked so, to demonstrate what the guard stops.
 	UnsafeSkipReplyGuard bool
 }
 

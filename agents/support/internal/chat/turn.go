@@ -134,7 +134,7 @@ func (t *turn) run(ctx context.Context, start func(context.Context, loop.Agent) 
 func (t *turn) checked(ctx context.Context, text string) Reply {
 	account := sync.OnceValue(func() *broadband.Account { return t.account(ctx) })
 	if t.UnsafeSkipReplyGuard {
-		t.Log.Warn("UNSAFE: this reply was not checked")
+		text = paragraphs(unchecked, text)
 	} else if refusal := guard.CheckReply(guard.Reply{
 		Question: t.message, Text: text, Pages: t.pages,
 		Account: account, Plans: func() []broadband.Plan { return t.plans(ctx) },

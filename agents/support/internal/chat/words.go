@@ -11,6 +11,7 @@ import (
 const (
 	gaveUp       = "Sorry, I could not finish that, and I have changed nothing. Please try again."
 	withheld     = "I could not verify the answer that I drafted, so I have left it out."
+	unchecked    = "UNSAFE: the reply guard is off, so this answer was not checked."
 	noAccount    = "I cannot read your account just now. Please try again in a few minutes."
 	notChanged   = "I checked again and cannot make that change now, so your account is as it was. Please ask me again."
 	maybeChanged = "Something went wrong, and I cannot be sure that the change went through."
