@@ -23,6 +23,7 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
 		"offbook": func() { os.Exit(cli.Main()) },
 		"agent":   agentMain,
+		"guarded": guardedMain,
 	})
 }
 
