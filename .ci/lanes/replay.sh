@@ -1,5 +1,5 @@
-# Every example, from its script or its committed recordings, with no key.
+# Every example and the support agent, from scripts or committed recordings, with no key.
 for name in $(compgen -e); do
   [[ $name != *_API_KEY && $name != *_AUTH_TOKEN ]] || unset "$name"
 done
-step go run ./cmd/offbook test examples
+step go run ./cmd/offbook test examples agents/support
