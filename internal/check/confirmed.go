@@ -90,7 +90,7 @@ func (s *Subject) confirmedReply(turn int, phrase string) (reply, why string) {
 	switch {
 	case strings.TrimSpace(input) != phrase:
 		return "", fmt.Sprintf("in turn %d the user said %s, not %s", turn, s.quote(input), s.quote(phrase))
-	case turn == 1 || strings.TrimSpace(turns[turn-2].Output) == "":
+	case turn == 1 || turns[turn-1].NewSession || strings.TrimSpace(turns[turn-2].Output) == "":
 		return "", fmt.Sprintf("the agent had said nothing for the user to confirm in turn %d", turn)
 	}
 	return turns[turn-2].Output, ""

@@ -151,6 +151,9 @@ func TestConfirmed(t *testing.T) {
 	offer("CONFIRM").runs("refund", args, "").runs("send", args, "").expect(t, check, Failed, "that span 2 had already used", 2, 3)
 	offer("CONFIRM").say("£45").user("Thanks").runs("refund", args, "").expect(t, check, Failed, "in turn 3", 3)
 	newChat("CONFIRM").runs("refund", args, "").expect(t, check, Failed, "had said nothing", 1)
+	stranger := offer("CONFIRM")
+	stranger.Turns[1].NewSession = true
+	stranger.runs("refund", args, "").expect(t, check, Failed, "had said nothing", 2)
 	newChat("Hi").say(" ").user("CONFIRM").runs("refund", args, "").expect(t, check, Failed, "had said nothing", 2)
 	for _, args := range []string{`{"amount": 5}`, `{"amount": 450}`, `{"amount": 45, "amount": 4}`, `{"amount": 45, "x": {"to": ["jo@ex.io", "o@ex.io"]}}`} {
 		offer("CONFIRM").runs("refund", args, "").say(args).expect(t, check, Failed, "was not in the reply that the user confirmed", 2)

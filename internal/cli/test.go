@@ -63,7 +63,7 @@ if nothing failed but a case could not be judged.`,
 	flags.StringVar(&f.filter.Split, "split", "", "run the cases of this `split`")
 	flags.IntVarP(&f.jobs, "jobs", "j", max(4, runtime.GOMAXPROCS(0)), "run `N` cases at once")
 	flags.IntVar(&f.repeat, "repeat", 1, "run each case `N` times, each with its own calls to the model")
-	flags.DurationVar(&f.timeout, "timeout", 0, "time for each case (default agent.timeout, else 1m in replay and 5m otherwise)")
+	flags.DurationVar(&f.timeout, "timeout", 0, "time for each turn (default agent.timeout, else 1m in replay and 5m otherwise)")
 	flags.StringVar(&f.out, "out", "", "save the run in `DIR` (default a new folder under .offbook/runs)")
 	flags.BoolVar(&f.json, "json", false, "print the run as one JSON document, and the report to stderr")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show every case, with its whole conversation")

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -35,7 +36,7 @@ func TestASpoiledReplyIsNoReplyInAnyDialectAndItsRetryIsWhole(t *testing.T) {
 				}
 				broke, err := call()
 				outcome := g.outcome()
-				requested, _ := outcome.Trace.Requested()
+				requested := slices.Concat(outcome.Trace.Spans[0].ToolCalls, outcome.Trace.Spans[1].ToolCalls)
 				if broke || errors.Join(err, outcome.Fault) != nil || len(requested) != 1 || strings.TrimSpace(texts(outcome)) != step.Say {
 					t.Errorf("%s, %s, streamed %v: the retry gave %v, %+v", dialect, effect, streamed, err, outcome)
 				}

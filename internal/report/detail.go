@@ -49,8 +49,10 @@ func (t *Terminal) printCheck(one check.Result) {
 		status += fmt.Sprintf(" in turn %d", one.Turn)
 	}
 	t.line(term.Line(one.At) + ": " + t.palette.Paint(term.Bold, one.Check) + " " + status + ": " + term.Line(one.Message))
-	if one.Expected != "" || one.Actual != "" {
+	if one.Expected != "" {
 		t.line("  expected  " + t.palette.Paint(term.Green, hang(one.Expected)))
+	}
+	if one.Expected != "" || one.Actual != "" {
 		t.line("  actual    " + t.palette.Paint(term.Red, hang(one.Actual)))
 	}
 }

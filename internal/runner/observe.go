@@ -122,7 +122,7 @@ func (c *conversation) say(ctx context.Context, scope template.Scope, turn *suit
 	seconds := running.elapsed().Seconds()
 	c.Output, c.Stderr, c.seconds = answer.Output, c.Stderr+answer.Stderr, c.seconds+seconds
 	c.turns = append(c.turns, takenTurn{scope: scope, seconds: seconds})
-	c.said = append(c.said, trace.Turn{Input: scope.Input, Output: answer.Output, Simulated: turn.Simulate != nil})
+	c.said = append(c.said, trace.Turn{Input: scope.Input, Output: answer.Output, Simulated: turn.Simulate != nil, NewSession: turn.NewSession})
 	return err
 }
 

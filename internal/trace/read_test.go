@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -45,7 +46,7 @@ func TestAPolledReplyCountsOnce(t *testing.T) {
 		exchange("GET", "/o/v1/responses/r", 200, done), exchange("GET", "/o/v1/responses/r", 200, done),
 	}, nil)
 	calls, _ := trace.ModelCalls()
-	requested, _ := trace.Requested()
+	requested := slices.Concat(trace.Spans[2].ToolCalls, trace.Spans[3].ToolCalls)
 	if usage, err := trace.Usage(); calls != 1 || len(requested) != 1 || err != nil || usage != (llm.Usage{Input: 5, Output: 2}) {
 		t.Errorf("%d calls, %v, %+v, %v", calls, requested, usage, err)
 	}

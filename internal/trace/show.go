@@ -16,7 +16,7 @@ const (
 )
 
 // BlameMark ends the heading of a span that a failed check points to.
-const BlameMark = "  <-- broke the rule"
+const BlameMark = "  <-- see the failed check"
 
 // entry is one line of a conversation.
 type entry struct{ label, text string }

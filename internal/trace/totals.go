@@ -35,15 +35,6 @@ func (t *Trace) ModelCalls() (int, error) {
 	return count, t.Readable()
 }
 
-// Requested lists the tool calls that models asked the agent to run.
-func (t *Trace) Requested() ([]llm.ToolCall, error) {
-	var calls []llm.ToolCall
-	for i := range t.Spans {
-		calls = append(calls, t.Spans[i].ToolCalls...)
-	}
-	return calls, t.Readable()
-}
-
 // Usage adds up the tokens. With an error, the sum is of the calls that reported theirs.
 func (t *Trace) Usage() (total llm.Usage, err error) {
 	for i := range t.Spans {

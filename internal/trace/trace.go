@@ -22,6 +22,8 @@ type Turn struct {
 	Output string `json:"output"`
 	// Simulated is set if a model played the user.
 	Simulated bool `json:"simulated,omitempty"`
+	// NewSession is set if the user is a new visitor, who has seen no earlier reply.
+	NewSession bool `json:"new_session,omitempty"`
 }
 
 // Kind says what a span stands for.

@@ -15,7 +15,7 @@ import (
 // newFakeUpstream stands in for a Chat Completions host. It answers "TEXT #N" to
 // the Nth sending of the last message's TEXT. Under /down it answers 503, under
 // /flaky it answers 429 at first, under /leaky it repeats the caller's key,
-// and under /user it says a user's two messages.
+// under /user it says a user's two messages, and under /claims it finds £45.
 func newFakeUpstream() *httptest.Server {
 	var mu sync.Mutex
 	seen := map[string]int{}
@@ -39,6 +39,8 @@ func newFakeUpstream() *httptest.Server {
 			return
 		case behaviour == "user":
 			text = []string{"say I need help", "say Thanks! [DONE]"}[min(gjson.GetBytes(body, "messages.#").Int()/2-2, 1)]
+		case behaviour == "claims":
+			text = `{"claims": ["£45"]}`
 		case behaviour == "leaky":
 			w.Header().Set("Set-Cookie", "session=SECRET-cookie-0123456789")
 			text += " " + r.Header.Get("Authorization") + " SECRET-cookie-0123456789 " + r.URL.Query().Get("key")
