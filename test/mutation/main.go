@@ -33,6 +33,7 @@ var targets = []target{
 	{"structured", "kit/llm/structured*.go", 85},
 	{"gates", "kit/loop/gate*.go", 85},
 	{"termination", "kit/loop/end*.go", 85},
+	{"guards", "agents/support/internal/guard/*.go", 85},
 }
 
 func main() {

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/offbook-dev/offbook/agents/support/internal/broadband"
 )
@@ -20,8 +21,8 @@ type Reply struct {
 
 // CheckReply runs before the customer sees a word of it.
 func CheckReply(r Reply) *Refusal {
-	d := draft{Reply: r, plain: plain(r.Text)}
-	d.verdicts = d.judge()
+	d := draft{Reply: r, plain: bareAmount.ReplaceAllString(plain(r.Text), "$1£$2")}
+	d.verdicts = sync.OnceValue(d.judge)
 	return check(replyRules, d)
 }
 
@@ -29,15 +30,19 @@ type draft struct {
 	Reply
 	plain string
 	// verdicts says, for each topic that the reply makes claims on, whether all of them are true.
-	verdicts map[topic]bool
+	verdicts func() map[topic]bool
 }
 
+const maxReplyBytes = 4000
+
 var (
-	link      = regexp.MustCompile(`://|\bwww\.|\]\(|\w@\w|\w\.(?:com|net|org|io|co|uk|example|invalid)\b`)
-	highStake = regexp.MustCompile(`\b(?:contract|minimum term|fees?|tied in|locked in|any ?time)\b`)
+	bareAmount = regexp.MustCompile(`\b((?:fee|price|costs?|pay) (?:(?:is|of|just|only) )*)(\d)`)
+	link       = regexp.MustCompile(`://|\bwww\.|\]\(|\w@\w|\w\.(?:com|net|org|io|co|uk|example|invalid)\b`)
+	highStake  = regexp.MustCompile(`\b(?:contract|minimum term|fees?|tied in|locked in|any ?time)\b`)
 )
 
 var replyRules = []rule[draft]{
+	{"length", func(d draft) bool { return len(d.Text) <= maxReplyBytes }, "it is too long to be a support answer"},
 	{"term", agrees(term), "what it says of a minimum term is not borne out"},
 	{"fee", agrees(fee), "what it says of a fee is not borne out"},
 	{"price", agrees(price), "what it says of a price is not borne out"},
@@ -54,14 +59,14 @@ var replyRules = []rule[draft]{
 
 func agrees(t topic) func(draft) bool {
 	return func(d draft) bool {
-		verdict, claimed := d.verdicts[t]
+		verdict, claimed := d.verdicts()[t]
 		return verdict || !claimed
 	}
 }
 
 // checkable refuses a bare "Yes", and a paraphrase that no form knows, where they would cost most.
 func checkable(d draft) bool {
-	return !highStake.MatchString(plain(d.Question)) || d.verdicts[term] || d.verdicts[fee]
+	return !highStake.MatchString(plain(d.Question)) || d.verdicts()[term] || d.verdicts()[fee]
 }
 
 var (
@@ -80,11 +85,12 @@ func (d draft) judge() map[topic]bool {
 	if read, _, _ := firstForm(d.plain); read == nil {
 		return verdicts
 	}
-	account := d.Account()
-	if account == nil {
+	// Without the catalog, an offer could not be told from a claim about the account.
+	account, onSale := d.Account(), d.Plans()
+	if account == nil || len(onSale) == 0 {
 		return map[topic]bool{term: false, fee: false, price: false, date: false, booking: false}
 	}
-	named := namer(account.Plan, d.Plans())
+	named := namer(account.Plan, onSale)
 	about := []broadband.Plan{account.Plan}
 	for _, sentence := range sentenceEnd.Split(d.plain, -1) {
 		if addressed.MatchString(sentence) {
