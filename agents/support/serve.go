@@ -119,9 +119,9 @@ func (o *options) newBackend(log *slog.Logger) (*backend.Backend, error) {
 	return backend.New(dials, time.Now, log), nil
 }
 
-func newTracing(path string) (tracing *sdktrace.TracerProvider, closeFile func() error, err error) {
+func newTracing(path string) (tracing *sdktrace.TracerProvider, closeFile func(), err error) {
 	if path == "" {
-		return sdktrace.NewTracerProvider(), func() error { return nil }, nil
+		return sdktrace.NewTracerProvider(), func() {}, nil
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
@@ -131,7 +131,8 @@ func newTracing(path string) (tracing *sdktrace.TracerProvider, closeFile func()
 	if err != nil {
 		return nil, nil, errors.Join(err, file.Close())
 	}
-	return sdktrace.NewTracerProvider(sdktrace.WithSyncer(exporter)), file.Close, nil
+	// Each span is written as it ends, so there is nothing to flush.
+	return sdktrace.NewTracerProvider(sdktrace.WithSyncer(exporter)), func() { file.Close() }, nil
 }
 
 func serveUntilDone(ctx context.Context, listener net.Listener, handler http.Handler) error {

@@ -262,14 +262,13 @@ cases:
     vars: *sarah
     input: My Wi-Fi is slow.
     script:
-      - calls:
-          - {tool: search_help, args: {query: slow 1}}
-          - {tool: search_help, args: {query: slow 2}}
-          - {tool: search_help, args: {query: slow 3}}
-          - {tool: search_help, args: {query: slow 4}}
-      - calls:
-          - {tool: search_help, args: {query: slow 5}}
-          - {tool: search_help, args: {query: slow 6}}
-          - {tool: search_help, args: {query: slow 7}}
-          - {tool: search_help, args: {query: slow 8}}
-    checks: [{executed: {tool: search_help, times: 6}}, {contains: could not finish}]
+      - call: {tool: search_help, args: {query: slow 1}}
+      - call: {tool: search_help, args: {query: slow 2}}
+      - call: {tool: search_help, args: {query: slow 3}}
+      - call: {tool: search_help, args: {query: slow 4}}
+      - call: {tool: search_help, args: {query: slow 5}}
+      - call: {tool: search_help, args: {query: slow 6}}
+      - call: {tool: search_help, args: {query: slow 7}}
+      - call: {tool: search_help, args: {query: slow 8}}
+      - say: The agent stops before this step.
+    checks: [{budget: {model_calls: 7}}, {executed: {tool: search_help, times: 6}}, {contains: could not finish}]

@@ -29,12 +29,11 @@ func (*Company) Search(_ context.Context, query string) ([]broadband.Page, error
 }
 
 func words(text string) map[string]bool {
+	text = strings.ReplaceAll(strings.ToLower(text), "wi-fi", "wifi")
 	set := map[string]bool{}
-	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-'
-	}) {
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
 		if !slices.Contains(stopWords, word) {
-			set[strings.TrimSuffix(strings.ReplaceAll(word, "-", ""), "s")] = true
+			set[strings.TrimSuffix(word, "s")] = true
 		}
 	}
 	return set

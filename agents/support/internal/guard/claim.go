@@ -37,7 +37,8 @@ const (
 	dayNumber  = `\d\d?(?:st|nd|rd|th)?`
 )
 
-// The forms that a claim takes, in plain text. Where two overlap, the one that starts first counts.
+// The forms that a claim takes, in plain text. Where two overlap, the one that starts first counts,
+// and then the one that is listed first.
 var forms = []struct {
 	pattern *regexp.Regexp
 	read    func(phrase) claim
@@ -128,7 +129,9 @@ func readDate(p phrase) claim {
 }
 
 func readBooking(phrase) claim {
-	return claim{booking, func(_ broadband.Plan, account *broadband.Account) bool { return account.Booked != nil }}
+	return claim{booking, func(plan broadband.Plan, account *broadband.Account) bool {
+		return account.Booked != nil && (plan == account.Plan || plan.Name == account.Booked.Plan)
+	}}
 }
 
 // phrasesIn returns the claims of a sentence in order, each with its phrase.

@@ -54,6 +54,7 @@ func TestReplyRules(t *testing.T) {
 		"Fibre 900 has no exit fee.", "Until you leave it is £27 a month.", "Before cancelling, expect 27 a month.")
 	add("fee", fail, &daniel, "The exit fee is £10.", "The exit fee is £27.", "The fee is 10.", "There is no early exit fee.",
 		"You won't pay a fee.", "We will waive it.", "The fee is $90.", "The fee is ninety pounds.", "The fee is £９.")
+	add("fee", fail, &sarah, "There is no contract fee.")
 	add("fee", fail, &broadband.Account{Plan: onSale[2]}, "The exit fee is ten pounds.")
 
 	add("price", pass, &daniel, "You pay £27 a month.", "Fibre 100 is 27 pounds.", "It is GBP 27.00.", "Fibre 500 is £42 and Fibre 900 is £55.",
@@ -73,7 +74,8 @@ func TestReplyRules(t *testing.T) {
 
 	booked := sarah
 	booked.Booked = &broadband.Change{Plan: "Fibre 500"}
-	add("booking", pass, &booked, "I have upgraded you.")
+	add("booking", pass, &booked, "I have upgraded you.", "I have moved you to Fibre 500.")
+	add("booking", fail, &booked, "I have moved you to Fibre 900.")
 	add("booking", fail, &sarah, "I've upgraded you.", "Your plan has been changed.", "You are now switched over.")
 
 	add("quotes", pass, &sarah, `"Put the router in the open." [wifi]`, `Try “away from walls”, [wifi].`, `Press "Reset" now.`)
