@@ -74,7 +74,7 @@ func (st *station) callTool(r *request, p *step) (*call, *message, error) {
 		if c.fault != nil && (c.fault.Delay > 0 || c.effect() == fault.Hang) {
 			r.pass()
 		}
-		if !c.hold(st.session, r.ctx, r.left) {
+		if !c.hold(r.ctx, st.session, r.left) {
 			return c, nil, errUnanswered
 		}
 		if response := injected(c); response != nil {

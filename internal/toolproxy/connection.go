@@ -97,7 +97,7 @@ func (c *connection) broken() error {
 	return nil
 }
 
-// close returns the server's stderr if it had failed, or if the case ended while it was at work.
+// close returns the server's stderr if it had failed, or if the case broke off while it was at work.
 func (c *connection) close() string {
 	c.cancel(errClosed)
 	if stderr := c.link.close(); c.broken() != nil || c.keptWaiting.Load() && c.server.session.ctx.Err() != nil {
@@ -123,7 +123,7 @@ func (c *connection) request(r *request, log *transcript) (*message, error) {
 	r.pass()
 	select {
 	case response := <-p.response:
-		context.AfterFunc(c.ctx, cancel)
+		context.AfterFunc(c.ctx, cancel) // The rest of its stream is still read.
 		return response, nil
 	case <-c.ctx.Done():
 		cancel()

@@ -28,8 +28,8 @@ type desk struct {
 	mu        sync.Mutex
 	peers     map[string]*peer
 	listeners []*listener
-	// latest is the caller of the latest request, in whose name a later case surveys the server.
-	latest caller
+	// latest is the agent's latest request, in whose name a later case surveys the server.
+	latest *request
 }
 
 func (d *desk) serveHTTP(w http.ResponseWriter, r *http.Request) {

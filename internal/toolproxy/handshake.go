@@ -43,8 +43,10 @@ func (s *realServer) handshake(r *request, hello *transcript) (*connection, erro
 		switch {
 		case err == nil && g.refusal != nil && refusesCaller(g.refusal.Status, isProbe):
 			hello.add(g.message)
-			c.greeting = g
 			c.close()
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			c.greeting = g
 			return c, nil
 		case err == nil && g.accepts():
 			hello.add(g.message)
@@ -93,6 +95,9 @@ func (g *greeting) accepts() bool {
 func (s *realServer) unwilling(g *greeting) error {
 	if g.refusal == nil {
 		return s.server.Pos.Errorf("the tool server %s refused the handshake: %s", s.server.Name, term.Clip(g.errorText(), 500))
+	}
+	if location := g.refusal.Header["location"]; location != "" {
+		return s.server.Pos.Errorf("the tool server %s has moved to %s; write that address under `mcp`", s.server.Name, location)
 	}
 	return s.server.Pos.Errorf("the tool server %s answered the handshake with %s; `mcp` must be the whole URL of a server "+
 		"on streamable HTTP, which usually ends in /mcp", s.server.Name, g.errorText())

@@ -119,7 +119,7 @@ func (s *Session) orderForwarded() {
 	}
 	for rest := steps; len(rest) > 0; {
 		size, firstEnd := 1, rest[0].ended
-		for size < len(rest) && !rest[0].listing && !rest[size].listing && rest[size].started < firstEnd {
+		for size < len(rest) && rest[0].movable() && rest[size].movable() && rest[size].started < firstEnd {
 			firstEnd = min(firstEnd, rest[size].ended)
 			size++
 		}
@@ -129,6 +129,11 @@ func (s *Session) orderForwarded() {
 	for i, slot := range slots {
 		s.steps[slot] = steps[i]
 	}
+}
+
+// movable is false for a step that the agent gave up on, since the proxy learns of that only after the next has begun.
+func (p *step) movable() bool {
+	return !p.listing && p.exchange.Response.Header[unfinishedHeader] == ""
 }
 
 func (s *Session) sortTogether(steps []*step) {

@@ -196,7 +196,7 @@ func (p *peer) serve(r *request) {
 // inCase runs serve within the running case, or else between.
 func (d *desk) inCase(r *request, serve func(*station), between func()) {
 	d.mu.Lock()
-	d.latest = r.caller
+	d.latest = r
 	d.mu.Unlock()
 	st, leave := d.port.enter(d.server.Name)
 	if st == nil {

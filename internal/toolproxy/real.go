@@ -257,7 +257,8 @@ func (s *realServer) survey(r *request) error {
 	introduction := slices.Clone(s.introduction())
 	introduction[0].Response = storedResponse(s.connections[0].greeting.message)
 	for i := range introduction {
-		if introduction[i].Response.Status != http.StatusOK {
+		// What was refused to this caller may not be to another.
+		if _, response, _, _ := readTranscript(&introduction[i]); response.error != nil && response.errorCode() != codeNoMethod {
 			return nil
 		}
 		// Another case has not learned this one's secrets.

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/offbook-dev/offbook/internal/cassette"
@@ -98,9 +99,11 @@ func (st *station) finish() {
 	if port := s.port.Load(); port != nil {
 		d := port.desks[st.server.Name]
 		d.mu.Lock()
-		r.caller = d.latest
+		if d.latest != nil {
+			r.caller, r.params = d.latest.caller, d.latest.params
+		}
 		d.mu.Unlock()
-		s.learn(r.caller.header, nil)
+		s.learn(r.caller.header, ownMeta(r.params))
 	}
 	s.mu.Lock()
 	sound := s.fault == nil && s.ctx.Err() == nil
@@ -128,6 +131,7 @@ func (st *station) watched() (tools []trace.WatchedTool) {
 	for _, name := range st.server.Names {
 		add(name, nil)
 	}
+	slices.SortFunc(tools, func(a, b trace.WatchedTool) int { return strings.Compare(a.Name, b.Name) })
 	return tools
 }
 

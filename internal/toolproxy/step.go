@@ -11,7 +11,7 @@ import (
 )
 
 // step is one request to a server, other than its handshake and first listings.
-// Until it has ended, its handler alone may touch it.
+// Until the session closes, its handler alone may touch it.
 type step struct {
 	station  *station
 	exchange cassette.Exchange
@@ -25,6 +25,7 @@ type step struct {
 	recorded int
 	// started and ended count events, not time.
 	started, ended int
+	idle           bool
 }
 
 // call is a tool call, which takes several steps if the server asks for input.
@@ -45,14 +46,21 @@ func (st *station) begin(request cassette.Request) *step {
 	return begun
 }
 
-func (p *step) end() {
+// answering must come before the agent can see the reply, or its next request would seem to overlap this one.
+func (p *step) answering() {
 	s := p.station.session
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if p.ended == 0 {
 		s.ticks++
 		p.ended = s.ticks
-		s.busy.Add(-1)
+	}
+}
+
+func (p *step) end() {
+	if p.answering(); !p.idle {
+		p.idle = true
+		p.station.session.busy.Add(-1)
 	}
 }
 
@@ -85,7 +93,7 @@ const (
 )
 
 // hold waits out a fault's delay or hang, until agent ends. It reports whether the call goes on.
-func (c *call) hold(s *Session, agent context.Context, left <-chan struct{}) bool {
+func (c *call) hold(agent context.Context, s *Session, left <-chan struct{}) bool {
 	if c.fault == nil {
 		return true
 	}

@@ -42,6 +42,8 @@ var (
 		{"python_http", python("mcp_server.py", "--http")},
 		{"node_stdio", node("mcp-server.js")},
 		{"node_http", node("mcp-server.js", "--http")},
+		{"node_v1_stdio", node("mcp-server-v1.js")},
+		{"node_v1_http", node("mcp-server-v1.js", "--http")},
 	}
 )
 

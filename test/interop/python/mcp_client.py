@@ -1,11 +1,12 @@
-"""Visits each MCP server that is named on standard input, over the transport in its first argument."""
+"""Visits each MCP server that is named on standard input. Usage: mcp_client.py stdio|http"""
 
 import asyncio
 import os
 import sys
+from typing import cast
 
 from mcp import Client, MCPError, StdioServerParameters
-from mcp.types import ElicitResult, TextContent, TextResourceContents
+from mcp.types import ElicitResult, RequestParamsMeta, TextContent, TextResourceContents
 
 
 def text_of(content: object) -> str:
@@ -26,7 +27,10 @@ async def visit(server: StdioServerParameters | str) -> list[str]:
     async with Client(server, elicitation_callback=choose_table) as client:
         tools = await client.list_tools()
         price = await client.call_tool(
-            "get_price", {"item": "crème brûlée"}, progress_callback=on_progress, meta={"customer": "sarah"}
+            "get_price",
+            {"item": "crème brûlée"},
+            progress_callback=on_progress,
+            meta=cast(RequestParamsMeta, {"customer": "sarah"}),
         )
         said = [
             " ".join(tool.name for tool in tools.tools),
