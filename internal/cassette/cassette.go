@@ -21,8 +21,8 @@ type Cassette struct {
 type Exchange struct {
 	// Repeat is the repeat of the case that made the request, from 1.
 	Repeat int
-	// Server is the tool server that the agent called, or "" for a model.
-	Server string
+	// Server is the tool server that the agent called, or "" for a model. Tool is set if it called a tool there.
+	Server, Tool string
 	// Harness marks a model call that Offbook made itself, as a simulated user or for a check.
 	Harness bool
 	// Host and Model say where the reply came from.
@@ -30,6 +30,8 @@ type Exchange struct {
 	Model    string
 	Request  Request
 	Response Response
+	// Began orders the exchanges of a recording under way. It is not stored.
+	Began int
 }
 
 // Request is what a request is matched on. Path begins with the upstream's name.
@@ -51,6 +53,19 @@ type Response struct {
 
 // ContentType returns the reply's media type, with its parameters.
 func (r *Response) ContentType() string { return r.Header["content-type"] }
+
+// Interleave merges two recordings as they happened, and keeps the order of each.
+func Interleave(a, b []Exchange) []Exchange {
+	all := make([]Exchange, 0, len(a)+len(b))
+	for len(a) > 0 && len(b) > 0 {
+		if a[0].Began < b[0].Began {
+			all, a = append(all, a[0]), a[1:]
+		} else {
+			all, b = append(all, b[0]), b[1:]
+		}
+	}
+	return append(append(all, a...), b...)
+}
 
 // Take returns the exchanges of one repeat.
 func (c *Cassette) Take(repeat int) []Exchange {

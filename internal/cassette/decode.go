@@ -44,6 +44,8 @@ func (r *reader) exchange(object gjson.Result) Exchange {
 			exchange.Repeat = r.number(value, 1, 1<<30)
 		case "server":
 			exchange.Server = r.text(value)
+		case "tool":
+			exchange.Tool = r.text(value)
 		case "harness":
 			exchange.Harness = r.require(value, value.IsBool(), "this must be true or false") && value.Bool()
 		case "host":

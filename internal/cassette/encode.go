@@ -43,6 +43,7 @@ func (w *writer) exchange(exchange *Exchange) {
 		w.number("repeat", exchange.Repeat)
 	}
 	w.text("server", exchange.Server)
+	w.text("tool", exchange.Tool)
 	if exchange.Harness {
 		w.raw("harness", "true")
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,6 +18,7 @@ import (
 	"github.com/offbook-dev/offbook/internal/run"
 	"github.com/offbook-dev/offbook/internal/suite"
 	"github.com/offbook-dev/offbook/internal/term"
+	"github.com/offbook-dev/offbook/internal/toolproxy"
 	"github.com/offbook-dev/offbook/internal/trace"
 )
 
@@ -117,7 +119,10 @@ func (f *traceFlags) readCassette(path string, each func(titled)) error {
 	}
 	for _, repeat := range order {
 		if f.repeat == 0 || f.repeat == repeat {
-			each(titled{title(name, repeat), trace.OfExchanges(takes[repeat], prices)})
+			each(titled{title(name, repeat), toolproxy.TraceOf(takes[repeat], prices)})
+			if own := slices.DeleteFunc(takes[repeat], func(e cassette.Exchange) bool { return !e.Harness }); len(own) > 0 && !f.json {
+				each(titled{title(name, repeat) + ", calls of a simulated user or a check", trace.OfExchanges(own, prices)})
+			}
 		}
 	}
 	return nil

@@ -182,6 +182,7 @@ func (s *Session) begin(request cassette.Request) (*call, bool) {
 	}
 	c := &call{exchange: cassette.Exchange{Repeat: 1, Request: request}, recorded: -1, done: make(chan struct{})}
 	c.started, c.turn = s.options.Clock.Tick()
+	c.exchange.Began = c.started
 	s.calls = append(s.calls, c)
 	s.active.Add(1)
 	return c, true

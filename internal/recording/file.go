@@ -14,6 +14,7 @@ import (
 	"github.com/offbook-dev/offbook/internal/gateway"
 	"github.com/offbook-dev/offbook/internal/redact"
 	"github.com/offbook-dev/offbook/internal/term"
+	"github.com/offbook-dev/offbook/internal/toolproxy"
 	"github.com/offbook-dev/offbook/internal/trace"
 )
 
@@ -71,7 +72,9 @@ func (f *File) Replace(config *gateway.Config, redactor *redact.Redactor, record
 	for i := range old {
 		old[i] = redactor.Exchange(old[i])
 	}
-	changes := trace.Changes(config.Match, config.Prices, old, recording.Exchanges)
+	changes := trace.Changes(config.Match, old, recording.Exchanges, func(exchanges []cassette.Exchange) *trace.Trace {
+		return toolproxy.TraceOf(exchanges, config.Prices)
+	})
 	if changes == "" {
 		return note + "; nothing changed", nil
 	}

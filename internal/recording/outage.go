@@ -56,7 +56,7 @@ func lastingFailures(rules match.Rules, exchanges []cassette.Exchange) (failures
 // outageOf describes a failure of the key, the quota, the address or the service, or returns "".
 func outageOf(exchange *cassette.Exchange) string {
 	response := &exchange.Response
-	if endpoint := trace.Endpoint(&exchange.Request); endpoint.Kind == wire.Generate {
+	if endpoint := trace.Endpoint(&exchange.Request); endpoint.Kind == wire.Generate && exchange.Server == "" {
 		return noReply(endpoint, response)
 	}
 	passing := []int{

@@ -12,7 +12,7 @@ import (
 
 // Exchange returns a copy that is fit to store.
 func (r *Redactor) Exchange(exchange cassette.Exchange) cassette.Exchange {
-	exchange.Host, exchange.Model = r.Secrets(exchange.Host), r.Secrets(exchange.Model)
+	exchange.Host, exchange.Model, exchange.Tool = r.Secrets(exchange.Host), r.Secrets(exchange.Model), r.Text(exchange.Tool)
 	exchange.Request = r.Request(exchange.Request)
 	exchange.Response.Body = r.Body(exchange.Response.Body)
 	exchange.Response.Header = maps.Clone(exchange.Response.Header)

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"slices"
 
 	"github.com/offbook-dev/offbook/internal/agent"
 	"github.com/offbook-dev/offbook/internal/cassette"
@@ -11,6 +10,7 @@ import (
 	"github.com/offbook-dev/offbook/internal/run"
 	"github.com/offbook-dev/offbook/internal/suite"
 	"github.com/offbook-dev/offbook/internal/template"
+	"github.com/offbook-dev/offbook/internal/toolproxy"
 	"github.com/offbook-dev/offbook/internal/trace"
 	"github.com/offbook-dev/offbook/kit/llm"
 )
@@ -102,7 +102,7 @@ func (g *grading) settle(vocabulary *check.Vocabulary, complete bool) *run.Case 
 		}
 		at, message := d.check.Pos().String(), g.redactor.Text(err.Error())
 		if !complete {
-			result.Notes = append(result.Notes, at+": as far as this case shows, "+message+" (a run of the whole suite would tell)")
+			result.Notes = append(result.Notes, at+": `"+d.check.Name()+"` names a tool or an argument that these cases never show; a run of the whole suite would tell if it is a typo")
 			continue
 		}
 		result.Checks[d.index] = check.Result{Check: d.check.Name(), Status: check.Errored, Message: message, At: at, Turn: result.Checks[d.index].Turn}
@@ -133,8 +133,7 @@ func (r *suiteRun) learnUnselected(selected []*suite.Case) (complete bool) {
 		default:
 			recorded, err := cassette.Load(r.cassetteOf(c))
 			if complete = complete && err == nil && c.Script == nil; err == nil {
-				own := slices.DeleteFunc(recorded.Exchanges, func(exchange cassette.Exchange) bool { return exchange.Harness })
-				r.vocabulary.Learn(trace.OfExchanges(own, nil))
+				r.vocabulary.Learn(toolproxy.TraceOf(recorded.Exchanges, nil))
 			}
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/offbook-dev/offbook/internal/agent"
+	"github.com/offbook-dev/offbook/internal/cassette"
 	"github.com/offbook-dev/offbook/internal/fault"
 	"github.com/offbook-dev/offbook/internal/gateway"
 	"github.com/offbook-dev/offbook/internal/suite"
@@ -53,6 +54,10 @@ func (e *episode) observe(ctx context.Context, subject agent.Agent) {
 		cancel(e.err)
 	}
 	agent.End(subject)
+	// A fault may have broken a connection that the process keeps, and the next case must not meet that.
+	if slices.ContainsFunc(e.testCase.Faults, func(f fault.Fault) bool { return f.Tool != "" }) {
+		subject.Close()
+	}
 	c.disconnect(ctx)
 }
 
@@ -139,7 +144,7 @@ func (c *conversation) disconnect(ctx context.Context) {
 	}
 	c.trace = trace.Weave(model.Trace.Spans, tools.Spans)
 	c.trace.Turns, c.trace.Watched, c.Stderr = c.said, tools.Watched, c.Stderr+tools.Stderr
-	c.recording, c.unused = slices.Concat(model.Recording, tools.Recording), slices.Concat(model.Unused, tools.Unused)
+	c.recording, c.unused = cassette.Interleave(model.Recording, tools.Recording), slices.Concat(model.Unused, tools.Unused)
 
 	// A refusal may come in the instant that the agent answers.
 	if c.err == nil {

@@ -70,6 +70,7 @@ func (p *step) beginCall(execution trace.Execution) *call {
 	execution.Server = p.station.server.Name
 	p.call = &call{span: trace.Span{Kind: trace.Tool, Execution: &execution}}
 	p.call.span.Started, p.call.span.Turn = options.Clock.Tick()
+	p.exchange.Tool, p.exchange.Began = execution.Tool, p.call.span.Started
 	// To a plan, a call with no name is the model's.
 	if execution.Tool != "" {
 		p.call.fault = options.Faults.Next(execution.Tool)

@@ -2,17 +2,18 @@ package trace
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/offbook-dev/offbook/internal/cassette"
 	"github.com/offbook-dev/offbook/internal/match"
-	"github.com/offbook-dev/offbook/internal/price"
 	"github.com/offbook-dev/offbook/internal/term"
+	"github.com/offbook-dev/offbook/kit/llm"
 )
 
 // Changes shows how a new recording departs from the old: the first request that
-// changed, and what the model then did differently. It is "" if nothing did.
-func Changes(rules match.Rules, prices *price.Table, old, recording []cassette.Exchange) string {
+// changed, and what the model then did differently. It is "" if nothing did. read gives a recording's trace.
+func Changes(rules match.Rules, old, recording []cassette.Exchange, read func([]cassette.Exchange) *Trace) string {
 	var found []match.Difference
 	add := func(where, before, after string) {
 		if before == after {
@@ -28,7 +29,9 @@ func Changes(rules match.Rules, prices *price.Table, old, recording []cassette.E
 		found = append(found, difference)
 	}
 
-	before, after := OfExchanges(old, prices), OfExchanges(recording, prices)
+	before, ranBefore := read(old).byWire()
+	after, ranAfter := read(recording).byWire()
+	old, recording = modelCalls(old), modelCalls(recording)
 	var asked []match.Difference
 	for i := range max(len(old), len(recording)) {
 		call := fmt.Sprintf("call %d ", i+1)
@@ -46,11 +49,16 @@ func Changes(rules match.Rules, prices *price.Table, old, recording []cassette.E
 	}
 	behaviour := found
 	found = nil
+	for i := range max(len(ranBefore.Spans), len(ranAfter.Spans)) {
+		add(fmt.Sprintf("tool call %d", i+1), ranBefore.at(i).showRun(), ranAfter.at(i).showRun())
+	}
+	results := found
+	found = nil
 	add("model", before.models(), after.models())
 	add("cost", before.showTotals(), after.showTotals())
 
 	var sections []string
-	for _, section := range [][]match.Difference{asked, behaviour, found} {
+	for _, section := range [][]match.Difference{asked, behaviour, results, found} {
 		if len(section) > 0 {
 			sections = append(sections, match.Show(section))
 		}
@@ -61,11 +69,35 @@ func Changes(rules match.Rules, prices *price.Table, old, recording []cassette.E
 	return strings.Join(sections, "\n")
 }
 
-func (t *Trace) at(index int) Span {
-	if index >= len(t.Spans) {
-		return Span{}
+// modelCalls returns the agent's calls to models.
+func modelCalls(exchanges []cassette.Exchange) []cassette.Exchange {
+	return slices.DeleteFunc(slices.Clone(exchanges), func(e cassette.Exchange) bool { return e.Server != "" || e.Harness })
+}
+
+func (t *Trace) byWire() (models, tools *Trace) {
+	models, tools = &Trace{}, &Trace{}
+	for _, span := range t.Spans {
+		if span.Kind == Tool {
+			tools.Spans = append(tools.Spans, span)
+		} else {
+			models.Spans = append(models.Spans, span)
+		}
 	}
-	return t.Spans[index]
+	return models, tools
+}
+
+func (s *Span) showRun() string {
+	if s.Execution == nil {
+		return ""
+	}
+	return showCall(llm.ToolCall{Name: s.Tool, Args: s.Args}) + " gets " + s.Text
+}
+
+func (t *Trace) at(index int) *Span {
+	if index >= len(t.Spans) {
+		return &Span{}
+	}
+	return &t.Spans[index]
 }
 
 func showCalls(calls Calls) string {
