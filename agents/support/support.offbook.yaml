@@ -32,7 +32,6 @@ agent:
   headers: {Authorization: "Bearer {{stepped_up}}"}
   body: {text: "{{input}}"}
   answer: text
-  capture: {conversation: id} # Gives `url` an empty id while the agent starts, before the first one is captured.
 
 tools:
   knowledge:

@@ -18,7 +18,7 @@ import (
 type Agent interface {
 	// Ask takes one turn, and begins a case at turn 1. If ctx ends first, the error is its cause.
 	Ask(ctx context.Context, q Question) (Answer, error)
-	// Close ends whatever the agent keeps between cases.
+	// Close ends whatever the agent keeps between cases. It may be asked again afterwards.
 	Close()
 }
 

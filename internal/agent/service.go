@@ -66,6 +66,7 @@ func (s *service) end() {
 func (s *service) Close() {
 	if s.stop(); s.plug != nil {
 		s.plug.close()
+		s.plug = nil
 	}
 }
 
@@ -171,19 +172,20 @@ var reserved sync.Map
 // no connection or listener of ours takes it before the agent does.
 func reservePort() (string, error) {
 	const first, count = 20_000, 12_000
-	var err error
 	for range 200 {
 		port := strconv.Itoa(first + rand.IntN(count))
 		if _, taken := reserved.LoadOrStore(port, true); taken {
 			continue
 		}
-		var listener net.Listener
-		if listener, err = net.Listen("tcp", "127.0.0.1:"+port); err == nil {
-			return port, listener.Close()
+		// Listening to find out would not do: a process being forked holds the socket open until it execs.
+		conn, err := net.DialTimeout("tcp", "127.0.0.1:"+port, time.Second)
+		if err != nil {
+			return port, nil
 		}
+		conn.Close()
 		releasePort(port)
 	}
-	return "", fmt.Errorf("found no free port for the agent: %w", err)
+	return "", errors.New("found no free port for the agent")
 }
 
 func releasePort(port string) { reserved.Delete(port) }

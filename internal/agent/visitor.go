@@ -45,8 +45,10 @@ func (s *service) visitorOf(running *server) *visitor {
 	if running != nil {
 		v.builtins["port"] = running.port
 	}
-	for name := range s.spec.Chat.Capture {
-		v.builtins[name] = ""
+	for _, request := range append([]suite.WebRequest{s.spec.Chat}, s.spec.Before...) {
+		for name := range request.Capture {
+			v.builtins[name] = ""
+		}
 	}
 	return v
 }
