@@ -12,7 +12,6 @@ import (
 	"github.com/offbook-dev/offbook/internal/source"
 	"github.com/offbook-dev/offbook/internal/template"
 	"github.com/offbook-dev/offbook/internal/trace"
-	"github.com/offbook-dev/offbook/kit/llm"
 )
 
 const budgetSchema = `{"description": "The case stayed within these limits.",
@@ -39,7 +38,7 @@ var meters = []meter{
 		calls, err := s.Trace.ModelCalls()
 		return float64(calls), err
 	}},
-	{"tool_calls", true, func(s *Subject) (float64, error) { return float64(toolCalls(s.Trace)), s.Trace.Readable() }},
+	{"tool_calls", true, func(s *Subject) (float64, error) { return float64(toolCalls(s)), s.Trace.Readable() }},
 	{"tokens", true, func(s *Subject) (float64, error) {
 		usage, err := s.Trace.Usage()
 		return float64(usage.Input + usage.Output), err
@@ -48,18 +47,11 @@ var meters = []meter{
 	{"seconds", false, func(s *Subject) (float64, error) { return math.Ceil(s.Seconds*1e6) / 1e6, nil }},
 }
 
-// toolCalls counts each request once, whether it ran or not, and each further call that the agent sent.
-func toolCalls(t *trace.Trace) (count int) {
-	unsent := map[int]trace.Calls{}
-	for i := range t.Spans {
-		unsent[t.Number(i)] = slices.Clone(t.Spans[i].ToolCalls)
-		count += len(t.Spans[i].ToolCalls)
-	}
-	for _, span := range sent(t) {
-		asked := unsent[span.RequestedIn]
-		if at := slices.IndexFunc(asked, func(call llm.ToolCall) bool { return trace.Names(call.Name, span.Tool) }); at >= 0 {
-			unsent[span.RequestedIn] = slices.Delete(asked, at, at+1)
-		} else {
+// toolCalls counts what the agent sent through the proxy. Of a tool that cannot be seen, it counts every request.
+func toolCalls(s *Subject) int {
+	count := len(sent(s.Trace))
+	for _, call := range s.requests() {
+		if call.tool.server == "" {
 			count++
 		}
 	}

@@ -76,8 +76,8 @@ func TestSequence(t *testing.T) {
 	newChat("Hi").runs("verify", "{}", "").runs("refund", "{}", "").expect(t, check, Passed, "")
 }
 
-func TestBudgetCountsEachToolCallOnce(t *testing.T) {
-	c := newChat("Hi").runs("read", "{}", "").ask(call("refund", "{}"), call("send", "{}")).runs("refund", "{}", "").askedIn(2)
+func TestBudgetCountsWhatWasSentAndWhatMayHaveBeen(t *testing.T) {
+	c := newChat("Hi").runs("read", "{}", "").ask(call("refund", "{}"), call("send", "{}"), call("unseen", "{}")).runs("refund", "{}", "").askedIn(2)
 	c.expect(t, "budget: {tool_calls: 3}", Passed, "")
 	c.expect(t, "budget: {tool_calls: 2}", Failed, "tool_calls is 3")
 	c.runs("refund", "{}", "").askedIn(2).runs("refund", "{}", "").askedIn(2).expect(t, "budget: {tool_calls: 3}", Failed, "tool_calls is 5")
