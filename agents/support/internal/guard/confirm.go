@@ -30,7 +30,7 @@ var confirmationRules = []rule[Confirmation]{
 	{"exact-phrase", func(c Confirmation) bool { return IsPhrase(c.Message) },
 		"That is not the phrase that confirms a change."},
 	{"just-asked", func(c Confirmation) bool { return !c.AskedAt.IsZero() },
-		"No change is waiting for you to confirm, so I have done nothing."},
+		"No change is waiting for you to confirm. Any that I have already booked for you still stands."},
 	{"in-time", func(c Confirmation) bool { return c.Now.Sub(c.AskedAt) <= 10*time.Minute },
 		"That offer has lapsed, so I have done nothing. Ask me again if you still want it."},
 	{StepUp, func(c Confirmation) bool { return c.CanWrite },
