@@ -22,4 +22,6 @@ jobs:
           cache: false
       - name: Check that the command tells each outcome apart
         run: go test -tags mutation ./test/mutation
+      - name: Check that the support suite notices each guard's removal
+        run: go test -tags mutation ./agents/support
       - run: go run ./test/mutation
