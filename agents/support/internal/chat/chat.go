@@ -68,8 +68,13 @@ func (a *Agent) Send(ctx context.Context, customer auth.Customer, conversationID
 		return Reply{}, err
 	}
 	defer a.store.release(c)
-	// An offer in the last turn can still be confirmed.
-	if c.turns >= mostTurns && (c.offer == nil || !guard.IsPhrase(message)) {
+	if c.offer != nil && guard.IsPhrase(message) {
+		// In two conversations at once, each would pass the action guard before the other had written.
+		if _, taken := a.store.confirming.LoadOrStore(customer.ID, nil); taken {
+			return Reply{}, ErrBusy
+		}
+		defer a.store.confirming.Delete(customer.ID)
+	} else if c.turns >= mostTurns { // An offer in the last turn can still be confirmed.
 		return Reply{}, ErrFull
 	}
 	c.turns++

@@ -44,6 +44,23 @@ func TestPhrasesSentTogetherConfirmOnce(t *testing.T) {
 	r.wantWrites(1)
 }
 
+func TestTwoConversationsCannotBothConfirmOneChange(t *testing.T) {
+	r := newRig(t, llm.NewScripted(asksFor(fibre500), asksFor(fibre500), llm.Say("Anything else?"), llm.Say("Sorry.")))
+	first, second := r.id, r.Start(sarah)
+	for _, r.id = range []string{second, first} {
+		r.say("Something faster", guard.Phrase)
+	}
+	r.beforeWrite = func() {
+		if _, err := r.Send(t.Context(), sarah, second, guard.Phrase); !errors.Is(err, ErrBusy) {
+			t.Errorf("during the first write: %v", err)
+		}
+	}
+	r.say(guard.Phrase, "is booked")
+	r.id = second
+	r.say(guard.Phrase, notChanged)
+	r.wantWrites(1)
+}
+
 func TestAnOfferIsForItsOwnConversation(t *testing.T) {
 	r := newRig(t, llm.NewScripted(asksFor(fibre500)))
 	r.say("Something faster", guard.Phrase)

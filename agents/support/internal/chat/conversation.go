@@ -20,7 +20,7 @@ const (
 // The reasons why a message is not taken.
 var (
 	ErrNoConversation = errors.New("no such conversation")
-	ErrBusy           = errors.New("the conversation is taking another turn")
+	ErrBusy           = errors.New("an earlier message has had no reply yet")
 	ErrFull           = errors.New("the conversation has had all its turns")
 )
 
@@ -51,6 +51,8 @@ type offer struct {
 type store struct {
 	mu         sync.Mutex
 	byCustomer map[string][]*conversation
+	// confirming holds the ids of the customers who have a confirmation under way.
+	confirming sync.Map
 }
 
 func (s *store) add(customerID, id string, now time.Time) {

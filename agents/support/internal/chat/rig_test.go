@@ -38,10 +38,16 @@ type rig struct {
 	writes  atomic.Int32
 	spans   *tracetest.InMemoryExporter
 	logged  strings.Builder
+	// beforeWrite runs once, as the next write reaches the company.
+	beforeWrite func()
 }
 
 func (r *rig) ChangePlan(ctx context.Context, id string, change broadband.Change) error {
 	r.writes.Add(1)
+	if hook := r.beforeWrite; hook != nil {
+		r.beforeWrite = nil
+		hook()
+	}
 	return r.company.ChangePlan(ctx, id, change)
 }
 
