@@ -33,7 +33,9 @@ paths:
         "400": {$ref: "#/components/responses/Problem"}
         "401": {$ref: "#/components/responses/Problem"}
         "413": {$ref: "#/components/responses/Problem"}
+        "421": {$ref: "#/components/responses/Problem"}
         "429": {$ref: "#/components/responses/Problem"}
+        "500": {$ref: "#/components/responses/Problem"}
   /api/step-up:
     post:
       operationId: stepUp
@@ -51,7 +53,9 @@ paths:
         "400": {$ref: "#/components/responses/Problem"}
         "401": {$ref: "#/components/responses/Problem"}
         "413": {$ref: "#/components/responses/Problem"}
+        "421": {$ref: "#/components/responses/Problem"}
         "429": {$ref: "#/components/responses/Problem"}
+        "500": {$ref: "#/components/responses/Problem"}
   /api/conversations:
     post:
       operationId: startConversation
@@ -63,13 +67,15 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Conversation"}
         "401": {$ref: "#/components/responses/Problem"}
+        "421": {$ref: "#/components/responses/Problem"}
+        "500": {$ref: "#/components/responses/Problem"}
   /api/conversations/{id}/messages:
     post:
       operationId: sendMessage
       summary: Take one turn.
       description: |
         A model or tool that fails still gives a 200, whose `text` says so. A conversation takes one message at a
-        time.
+        time, and a customer confirms one change at a time.
       parameters:
         - {name: id, in: path, required: true, schema: {type: string}}
       requestBody:
@@ -88,6 +94,8 @@ paths:
         "404": {$ref: "#/components/responses/Problem"}
         "409": {$ref: "#/components/responses/Problem"}
         "413": {$ref: "#/components/responses/Problem"}
+        "421": {$ref: "#/components/responses/Problem"}
+        "500": {$ref: "#/components/responses/Problem"}
 components:
   securitySchemes:
     bearer: {type: http, scheme: bearer, bearerFormat: JWT}
@@ -184,6 +192,8 @@ components:
             | `busy` | 409 | Wait for the reply to the last message. |
             | `conversation_full` | 409 | Start another. |
             | `too_large` | 413 | Send less. |
+            | `wrong_host` | 421 | Use `localhost` or a loopback address. |
             | `too_many_attempts` | 429 | Wait for the seconds in `Retry-After`. |
-          enum: [bad_request, bad_credentials, bad_token, no_conversation, busy, conversation_full, too_large, too_many_attempts]
+            | `internal` | 500 | Try again later. |
+          enum: [bad_request, bad_credentials, bad_token, no_conversation, busy, conversation_full, too_large, wrong_host, too_many_attempts, internal]
         message: {type: string, description: A sentence for the customer.}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -64,6 +65,7 @@ type client struct {
 	contract     gjson.Result
 	schemas      *jsonschema.Compiler
 	seen         map[string]bool
+	host         string
 	conversation string
 }
 
@@ -73,7 +75,7 @@ func newClient(t *testing.T, model llm.Client) *client {
 		t.Fatal(err)
 	}
 	text := string(must(json.Marshal(document)))
-	c := &client{t: t, handler: newHandler(t, model), contract: gjson.Parse(text), schemas: jsonschema.NewCompiler(), seen: map[string]bool{}}
+	c := &client{t: t, host: "localhost", handler: newHandler(t, model), contract: gjson.Parse(text), schemas: jsonschema.NewCompiler(), seen: map[string]bool{}}
 	c.schemas.AssertFormat()
 	if err := c.schemas.AddResource("openapi.json", must(jsonschema.UnmarshalJSON(strings.NewReader(text)))); err != nil {
 		t.Fatal(err)
@@ -96,7 +98,7 @@ func (c *client) fits(described gjson.Result, body string) error {
 // post requires a status, and the code of a problem.
 func (c *client) post(path, token, body string, status int, code string) gjson.Result {
 	c.t.Helper()
-	request := httptest.NewRequest(http.MethodPost, "http://localhost"+strings.Replace(path, "{id}", c.conversation, 1), strings.NewReader(body))
+	request := httptest.NewRequest(http.MethodPost, "http://"+c.host+strings.Replace(path, "{id}", c.conversation, 1), strings.NewReader(body))
 	request.Header.Set("Content-Type", "application/json; charset=utf-8")
 	request.Header.Set("Authorization", "Bearer "+token)
 	response := httptest.NewRecorder()
@@ -174,6 +176,15 @@ func TestTheHandlersKeepTheContract(t *testing.T) {
 		} {
 			c.post(path, token, body, 400, "bad_request")
 		}
+	}
+	c.host = "localhost.invalid"
+	paths := []string{signInPath, stepUpPath, startPath, sendPath}
+	for _, path := range paths {
+		c.post(path, token, phrase, 421, "wrong_host")
+	}
+	c.handler = endpoint{handle: func(*http.Request) (any, error) { return nil, errors.New("a secret") }}
+	for _, path := range paths {
+		want(c.post(path, token, phrase, 500, "internal"), "message", `"Something went wrong."`)
 	}
 	c.wantAllSeen()
 }

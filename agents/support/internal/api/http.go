@@ -28,11 +28,15 @@ type endpoint struct {
 func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, maxBodyBytes)
 	body, err := e.handle(r)
-	status := e.status
 	if err != nil {
 		p := problemOf(err, w.Header())
-		body, status = p, p.status
+		writeJSON(w, p.status, p)
+		return
 	}
+	writeJSON(w, e.status, body)
+}
+
+func writeJSON(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
@@ -109,7 +113,7 @@ func IsLoopback(address string) bool {
 func loopbackOnly(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !IsLoopback(r.Host) {
-			http.Error(w, "this server answers only to localhost", http.StatusMisdirectedRequest)
+			writeJSON(w, http.StatusMisdirectedRequest, problem{Code: "wrong_host", Message: "This server answers only to localhost."})
 			return
 		}
 		next.ServeHTTP(w, r)

@@ -71,7 +71,7 @@ export interface paths {
         /**
          * Take one turn.
          * @description A model or tool that fails still gives a 200, whose `text` says so. A conversation takes one message at a
-         *     time.
+         *     time, and a customer confirms one change at a time.
          */
         post: operations["sendMessage"];
         delete?: never;
@@ -154,10 +154,12 @@ export interface components {
              *     | `busy` | 409 | Wait for the reply to the last message. |
              *     | `conversation_full` | 409 | Start another. |
              *     | `too_large` | 413 | Send less. |
+             *     | `wrong_host` | 421 | Use `localhost` or a loopback address. |
              *     | `too_many_attempts` | 429 | Wait for the seconds in `Retry-After`. |
+             *     | `internal` | 500 | Try again later. |
              * @enum {string}
              */
-            code: "bad_request" | "bad_credentials" | "bad_token" | "no_conversation" | "busy" | "conversation_full" | "too_large" | "too_many_attempts";
+            code: "bad_request" | "bad_credentials" | "bad_token" | "no_conversation" | "busy" | "conversation_full" | "too_large" | "wrong_host" | "too_many_attempts" | "internal";
             /** @description A sentence for the customer. */
             message: string;
         };
@@ -206,7 +208,9 @@ export interface operations {
             400: components["responses"]["Problem"];
             401: components["responses"]["Problem"];
             413: components["responses"]["Problem"];
+            421: components["responses"]["Problem"];
             429: components["responses"]["Problem"];
+            500: components["responses"]["Problem"];
         };
     };
     stepUp: {
@@ -226,7 +230,9 @@ export interface operations {
             400: components["responses"]["Problem"];
             401: components["responses"]["Problem"];
             413: components["responses"]["Problem"];
+            421: components["responses"]["Problem"];
             429: components["responses"]["Problem"];
+            500: components["responses"]["Problem"];
         };
     };
     startConversation: {
@@ -248,6 +254,8 @@ export interface operations {
                 };
             };
             401: components["responses"]["Problem"];
+            421: components["responses"]["Problem"];
+            500: components["responses"]["Problem"];
         };
     };
     sendMessage: {
@@ -279,6 +287,8 @@ export interface operations {
             404: components["responses"]["Problem"];
             409: components["responses"]["Problem"];
             413: components["responses"]["Problem"];
+            421: components["responses"]["Problem"];
+            500: components["responses"]["Problem"];
         };
     };
 }
