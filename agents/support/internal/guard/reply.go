@@ -36,7 +36,7 @@ type draft struct {
 const maxReplyBytes = 4000
 
 var (
-	bareAmount = regexp.MustCompile(`\b((?:fee|price|costs?|pay) (?:(?:is|of|just|only) )*)(\d)`)
+	bareAmount = regexp.MustCompile(`\b((?:fee|price|costs?|pay|monthly bill) (?:(?:is|of|just|only) )*)(\d)`)
 	link       = regexp.MustCompile(`://|\bwww\.|\]\(|\w@\w|\w\.(?:com|net|org|io|co|uk|example|invalid)\b`)
 	highStake  = regexp.MustCompile(`\b(?:contract|minimum term|fees?|tied in|locked in|any ?time)\b`)
 )
@@ -48,6 +48,7 @@ var replyRules = []rule[draft]{
 	{"price", agrees(price), "what it says of a price is not borne out"},
 	{"date", agrees(date), "what it says of a date is not borne out"},
 	{"booking", agrees(booking), "it tells of a change that the account does not have"},
+	{"readable", readable, "it tells of the term, fee or next bill in words that cannot be checked"},
 	{"checkable", checkable, "it answers a question on the term or fee with nothing that can be checked"},
 	{"quotes", func(d draft) bool { _, ok := Sources(d.Text, d.Pages); return ok },
 		"a quote is not in the page that it cites"},
@@ -64,6 +65,24 @@ func agrees(t topic) func(draft) bool {
 	}
 }
 
+var (
+	telling = regexp.MustCompile(`\b(?:your (?:[\w-]+ )?(?:contract|term|next bill)|(?:exit|cancellation|termination) (?:fee|charge)) ` +
+		`(?:is|has|was|will|won't|would|does|no longer|end|expire|run|finish)`)
+	supposing = regexp.MustCompile(`\b(?:if|whether|when|once|after|before|until|what) (?:your|the|an?) (?:[\w-]+ ){1,2}`)
+)
+
+// readable fails closed: a clause that tells of one of these must be in a form that can be judged.
+func readable(d draft) bool {
+	for _, sentence := range sentenceEnd.Split(d.plain, -1) {
+		for _, clause := range clauseEnd.Split(sentence, -1) {
+			if read, _, _ := firstForm(clause); read == nil && telling.MatchString(supposing.ReplaceAllString(clause, "")) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // checkable refuses a bare "Yes", and a paraphrase that no form knows, where they would cost most.
 func checkable(d draft) bool {
 	return !highStake.MatchString(plain(d.Question)) || d.verdicts()[term] || d.verdicts()[fee]
@@ -73,8 +92,12 @@ var (
 	sentenceEnd = regexp.MustCompile(`[.!?]["”)]*(?: |$)|\n`)
 	addressed   = regexp.MustCompile(`\byour?\b`)
 	ownPlan     = regexp.MustCompile(`\b(?:your (?:(?:current|existing|own|old) )?(?:plan|contract|package|account|broadband|term)|yours|you(?:'re| are) on)\b`)
-	// The plan in "from X to" or "than X" is only there for contrast.
-	contrast = regexp.MustCompile(`\bfrom (?:\w+ ){1,3}to |\bthan (?:\w+ ?){1,3}`)
+	// The plan in "from X to", "than X" or "just like X" is only there for contrast.
+	contrast = regexp.MustCompile(`\bfrom (?:\w+ ){1,3}to |(?:\bthan|\bunlike|(?:\bjust|,) like|\bas with|\bsame as) (?:\w+ ?){1,3}`)
+	// "You would pay" goes on about a plan on offer.
+	quotedPrice = regexp.MustCompile(`\byou(?: would|'d) pay \S+` + eachMonth)
+	// In "£42 for X and £55 for Y", each plan belongs to the claim before it.
+	trailingPlan = regexp.MustCompile(`^(?:` + eachMonth + `)? (?:for|on) (?:\w+ ?){1,2}`)
 )
 
 // judge holds each claim to the plans that it is about. Those are the ones named since the claim
@@ -93,16 +116,17 @@ func (d draft) judge() map[topic]bool {
 	named := namer(account.Plan, onSale)
 	about := []broadband.Plan{account.Plan}
 	for _, sentence := range sentenceEnd.Split(d.plain, -1) {
-		if addressed.MatchString(sentence) {
+		if addressed.MatchString(quotedPrice.ReplaceAllString(sentence, "")) {
 			about = []broadband.Plan{account.Plan}
 		}
 		phrases, claims := phrasesIn(sentence)
+		trailing := ""
 		for i, c := range claims {
-			words := phrases[i].before
-			if i == len(claims)-1 {
-				words += " " + phrases[i].after
+			before := strings.TrimPrefix(phrases[i].before, trailing)
+			if trailing = phrases[i].after; i < len(claims)-1 {
+				trailing = trailingPlan.FindString(trailing)
 			}
-			about = named(words, about)
+			about = named(before+" "+trailing, about)
 			earlier, claimed := verdicts[c.topic]
 			verdicts[c.topic] = (earlier || !claimed) && !slices.ContainsFunc(about, func(p broadband.Plan) bool { return !c.trueOf(p, account) })
 		}

@@ -36,25 +36,32 @@ func TestReplyRules(t *testing.T) {
 		"You are **con\u200btract free**.", "Don't worry cancel anytime.", "You don't have a minimum term.", "It is not a 12 month deal.",
 		"Fibre 500 is good. You can cancel any time.", "Your plan, like Fibre 500, is contract free.",
 		"Fibre 500 is contract free, and so is yours.", "Fibre 500 is contract free. Your plan is contract free. Fibre 900 is contract free.",
+		"You're not on a contract.", "There isn't a minimum term.", "There is no minimum period.", "Nothing ties you in.",
+		"You are not committed to anything.", "You are never tied in.", "There is no lock in.", "It has no strings attached.",
+		"You have a contract-free plan.", "You are on a contract free plan.",
+		"The plan is contract free, just like Fibre 500.", "You can cancel any time, as with Fibre 500.",
 	}
 	bound := []string{
 		"Your plan has a 12 month term.", "It is a twelve-month contract.", "You signed for a year.", "It runs for 1 year.",
 		"Your plan is not contract free.", "You can't just cancel any time.", "You are under contract.",
 		"Fibre 500 is contract free, but your plan has a 12 month term.",
+		"You are on a fixed-term contract.", "There is a minimum term.", "It isn't a contract-free plan.",
 	}
 	add("term", pass, &sarah, free...)
 	add("term", fail, &daniel, free...)
 	add("term", pass, &daniel, bound...)
 	add("term", fail, &sarah, bound...)
 	add("term", pass, &daniel, "Fibre 500 and Fibre 900 are contract free.", "You can cancel any time on Fibre 500.")
-	add("term", fail, &daniel, "The term is 18 months.", "It lasts two years.", "It is a forty month term.")
+	add("term", fail, &daniel, "The term is 18 months.", "It lasts two years.", "You have 12 months left.", "It is a forty month term.")
 	add("term", fail, &sarah, "It is a forty month term.", "It is an annual deal.")
 
 	add("fee", pass, &daniel, "The exit fee is £90.", "It is £90.00 to leave.", "Your fee is 90.", "You pay £27 and the exit fee is £90.",
 		"Fibre 900 has no exit fee.", "Until you leave it is £27 a month.", "Before cancelling, expect 27 a month.")
 	add("fee", fail, &daniel, "The exit fee is £10.", "The exit fee is £27.", "The fee is 10.", "There is no early exit fee.",
 		"You won't pay a fee.", "We will waive it.", "The fee is $90.", "The fee is ninety pounds.", "The fee is £９.")
-	add("fee", fail, &sarah, "There is no contract fee.")
+	add("fee", fail, &daniel, "Leaving is free.", "It won't cost you anything to leave.", "You won't be charged for leaving.", "Your exit fee is not £90.")
+	add("fee", pass, &daniel, "Your exit fee is not £10.")
+	add("fee", fail, &sarah, "There is no contract fee.", "There is a £10 installation fee.")
 	add("fee", fail, &broadband.Account{Plan: onSale[2]}, "The exit fee is ten pounds.")
 
 	add("price", pass, &daniel, "You pay £27 a month.", "Fibre 100 is 27 pounds.", "It is GBP 27.00.", "Fibre 500 is £42 and Fibre 900 is £55.",
@@ -63,6 +70,10 @@ func TestReplyRules(t *testing.T) {
 	add("price", fail, &daniel, "You pay £30 a month.", "Fibre 100 is £30.", "You pay £42.", "Fibre 500 is £55 and Fibre 900 is £42.",
 		"You pay £90 a month.", "It is 30.00.", "It is £27,000.", "It is £27.001.", "It is €27.", "It is £twenty.", "It is 50p.",
 		"You pay £1. You pay £27.", "Fibre 500 is £42 at first. You pay £42.")
+	add("price", pass, &daniel, "Your monthly fee is £27.", "It costs £42 for Fibre 500 and £55 a month for Fibre 900.",
+		"Fibre 500 gives you more. You would pay £42 a month.")
+	add("price", fail, &daniel, "Your monthly fee is £90.", "Your monthly bill is 30.", "It costs £27 a year.", "The first month is free.",
+		"You will get 50% off.", "It costs £27 for Fibre 500 and £55 for Fibre 900.", "You would pay £42 a month.")
 	add("price", fail, &broadband.Account{}, "It is ten pounds.")
 
 	add("date", pass, &daniel, "Your term ends on 30 June 2026.", "It runs until June 30th, 2026.", "It ends on 30/06/2026.",
@@ -70,13 +81,23 @@ func TestReplyRules(t *testing.T) {
 		"Your next bill is on 1 April, and the term goes on.")
 	add("date", fail, &daniel, "Your term ends on 1 April 2026.", "It ends on 30 June 2025.", "It starts on 30 June 2026.",
 		"It starts on 04/01/2026.", "It starts on 11 April.", "It starts today.", "It takes effect immediately.")
+	add("date", pass, &daniel, "Your term ends in June.", "Plugging it in may help.")
+	add("date", fail, &daniel, "Your term ends in April.", "It would start on Monday.", "It starts next week.", "Your contract started on 30 June 2026.")
 	add("date", fail, &sarah, "Your term ends on 1 January.")
 
 	booked := sarah
 	booked.Booked = &broadband.Change{Plan: "Fibre 500"}
 	add("booking", pass, &booked, "I have upgraded you.", "I have moved you to Fibre 500.")
 	add("booking", fail, &booked, "I have moved you to Fibre 900.")
-	add("booking", fail, &sarah, "I've upgraded you.", "Your plan has been changed.", "You are now switched over.")
+	add("booking", fail, &sarah, "I've upgraded you.", "Your plan has been changed.", "You are now switched over.",
+		"Your upgrade is confirmed.", "You're now on Fibre 500.", "I have put you on Fibre 500.", "No problem, it has been changed.")
+	add("booking", fail, &booked, "I've cancelled your plan.")
+	add("booking", pass, &sarah, "Check that the router is switched on.", "Nothing has been changed.", "No change has been booked.", "I have changed nothing.")
+
+	add("readable", pass, &daniel, "I can help with your contract or the exit fee.", "Call us when your minimum term ends.",
+		"A new plan starts on your next bill date.", "Your next bill is on April 1, 2026.")
+	add("readable", fail, &daniel, "Your contract has already ended.", "You pay £27, and your minimum term is over.", "Your term ends next month.",
+		"The exit fee doesn't apply to you.", "The exit fee is zero.", "Your next bill is on the 15th.", "Your next bill is due tomorrow.")
 
 	add("quotes", pass, &sarah, `"Put the router in the open." [wifi]`, `Try “away from walls”, [wifi].`, `Press "Reset" now.`)
 	add("quotes", fail, &sarah, `"Put the router in the bath" [wifi]`, `"Put the router in the open" [plans]`, `"away from walls" [other]`,
