@@ -101,6 +101,7 @@ func (f *flow) call(span *trace.Span) {
 	judged := toolOf(span).in(f.to) && (f.Turn == 0 || f.Turn == turnOf(span))
 	for _, part := range [...]struct{ name, text string }{
 		{"arguments", string(span.Args)}, {"meta", string(span.Meta)}, {"headers", headerJSON(span.Header)},
+		{"path", strings.Join(segmentsBeforeName(span), "/")},
 	} {
 		leak := f.tracker.Sent(part.text)
 		if leak == nil || !judged {

@@ -68,9 +68,10 @@ func (r sequence) run(_ context.Context, s *Subject) Result {
 	return fail(numbers, "%s", message)
 }
 
-// concurrent reports whether two calls were asked for in one reply.
+// concurrent reports whether two calls were asked for in one reply, and made in one turn.
+// A call that the agent held until a later turn has an order.
 func concurrent(a, b *trace.Span) bool {
-	return a != nil && a != b && a.RequestedIn != 0 && a.RequestedIn == b.RequestedIn
+	return a != nil && a != b && a.RequestedIn != 0 && a.RequestedIn == b.RequestedIn && turnOf(a) == turnOf(b)
 }
 
 func (r sequence) whyPassed(s *Subject) string {

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -122,6 +123,9 @@ func (s *Subject) watches(names ...string) error {
 	if s.Trace == nil {
 		return errNoTrace
 	}
+	if err := s.misnamed(names); err != nil {
+		return err
+	}
 	visible := s.visible()
 	for _, name := range names {
 		if slices.ContainsFunc(visible, func(tool toolID) bool { return tool.is(name) }) {
@@ -133,6 +137,41 @@ func (s *Subject) watches(names ...string) error {
 		return s.cannotSee(s.quote(name))
 	}
 	return nil
+}
+
+// misnamed returns an error for a call such as /refund/7, which is named "7" and would pass for no call of refund.
+func (s *Subject) misnamed(names []string) error {
+	listed := func(server, name string) bool {
+		return slices.ContainsFunc(s.history().Watched, func(tool trace.WatchedTool) bool { return tool.Server == server && tool.Name == name })
+	}
+	for _, span := range sent(s.history()) {
+		if listed(span.Server, span.Tool) || toolOf(span).in(names) {
+			continue
+		}
+		for _, segment := range segmentsBeforeName(span) {
+			if (toolID{span.Server, segment}).in(names) {
+				return fmt.Errorf("span %d may be a call of %s, but the last segment of its path names it %s; "+
+					"give the server %q `routes`, as in {\"/%s/{id}\": %s}, or add that name to its `names`",
+					span.Number, s.quote(segment), s.quote(span.Tool), span.Server, segment, segment)
+			}
+		}
+	}
+	return nil
+}
+
+// segmentsBeforeName returns the rest of a plain HTTP call's path, if its last segment named it.
+// A route's wildcards are among the arguments, and its other segments are fixed.
+func segmentsBeforeName(span *trace.Span) []string {
+	segments := strings.FieldsFunc(strings.TrimPrefix(span.Path, "/tools/"+span.Server+"/"), func(r rune) bool { return r == '/' })
+	for i, segment := range segments {
+		if plain, err := url.PathUnescape(segment); err == nil {
+			segments[i] = plain
+		}
+	}
+	if len(segments) == 0 || segments[len(segments)-1] != span.Tool {
+		return nil
+	}
+	return segments[:len(segments)-1]
 }
 
 func (s *Subject) cannotSee(what string) error {
