@@ -167,6 +167,8 @@ func TestWhatCannotBeReadEndsTheCase(t *testing.T) {
 		wantText(t, r.begin(nil).fetch("POST", "/shop", body), "400", "-32700")
 		r.endInFault(why)
 	}
+	r.begin(nil).fetch("POST", "/shop", `{"method":"tools/call","params":{"name":"count"}}`)
+	r.endInFault("has no `id`")
 	wantText(t, r.begin(nil).fetch("POST", "/shoq", "{}"), "400")
 	r.endInFault(`no tool server "shoq"`, `"shop"`)
 	wantText(t, r.begin(nil).fetch("POST", "/shop", "{}", sessionHeader, "stale"), "404")

@@ -3,6 +3,7 @@ package toolproxy
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"slices"
 	"sync"
@@ -115,10 +116,17 @@ func (p *peer) notified(m *message, header http.Header) {
 		}
 	case methodProgress: // Its token is one of the server's requests, which no server waits on.
 	default:
-		if st, leave := p.desk.port.enter(p.desk.server.Name); st != nil {
-			defer leave()
-			st.backend.tell(m, header)
+		st, leave := p.desk.port.enter(p.desk.server.Name)
+		if st == nil {
+			return
 		}
+		defer leave()
+		// A server may run it all the same, and no check would see that.
+		if m.method == methodCall {
+			_ = st.session.fail(p.desk.unreadable(errors.New("its " + methodCall + " has no `id`; MCP requires one, so have the agent send it")))
+			return
+		}
+		st.backend.tell(m, header)
 	}
 }
 

@@ -139,8 +139,10 @@ func (c *call) readPlain(response *cassette.Response) {
 		return
 	}
 	c.span.Status, c.span.IsError = response.Status, response.Status >= http.StatusBadRequest
-	if utf8.ValidString(response.Body) {
-		c.span.Text = response.Body
+	// A page in another character set is still text, which the agent can quote or leak.
+	media := strings.ToLower(response.Header["content-type"])
+	if utf8.ValidString(response.Body) || strings.HasPrefix(media, "text/") || strings.Contains(media, "json") || strings.Contains(media, "charset=") {
+		c.span.Text = strings.ToValidUTF8(response.Body, "\uFFFD")
 	}
 	if compact := new(bytes.Buffer); jsontext.IsDocument(response.Body) && json.Compact(compact, []byte(response.Body)) == nil {
 		c.span.Structured = compact.Bytes()
