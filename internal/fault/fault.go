@@ -2,8 +2,10 @@
 package fault
 
 import (
+	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -101,11 +103,15 @@ func (p *Plan) Missed() error {
 	defer p.mu.Unlock()
 	for _, f := range p.faults {
 		if made := p.calls[f.Tool]; made == 0 || f.Calls != nil && slices.Min(f.Calls) > made {
-			target := "the model"
+			target, advice := "the model", "aim it at a call that the agent makes, or remove it"
 			if f.Tool != "" {
 				target = "the tool " + strconv.Quote(f.Tool) + " through the proxy"
 			}
-			return f.Pos.Errorf("this fault never struck: the agent made %s to %s", term.Count(made, "call"), target)
+			called := slices.DeleteFunc(slices.Sorted(maps.Keys(p.calls)), func(tool string) bool { return tool == "" })
+			if f.Tool != "" && made == 0 && len(called) > 0 {
+				advice += "; it called " + term.Clip(strings.Join(called, ", "), 200)
+			}
+			return f.Pos.Errorf("this fault never struck: the agent made %s to %s; %s", term.Count(made, "call"), target, advice)
 		}
 	}
 	return nil

@@ -23,7 +23,7 @@ const (
 // printDetail shows where a case went wrong, what happened in it, and how to run it again.
 func (t *Terminal) printDetail(result *run.Case) {
 	if len(result.Checks) == 0 {
-		t.line(term.Safe(result.At + ": " + result.Error))
+		t.line(term.Safe(result.At + ": " + strings.TrimPrefix(result.Error, result.At+": ")))
 	} else if result.Status != check.Passed && result.Message != "" {
 		t.line(term.Safe(result.At + ": " + result.Message))
 	}
