@@ -227,6 +227,8 @@ func (r reading) agrees(truth reading) bool {
 
 func (r reading) show(s *Subject) string {
 	switch {
+	case r.currency == "%":
+		return claim.Decimal(r.amount) + r.currency
 	case r.amount != nil:
 		return r.currency + claim.Decimal(r.amount)
 	case r.day != nil:

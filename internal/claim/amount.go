@@ -24,7 +24,7 @@ type Amount struct {
 	Readings []*big.Rat
 	// Doubt is set unless there is one reading.
 	Doubt error
-	// Currency is one of £ $ € ¥ ₹, or "".
+	// Currency is one of £ $ € ¥ ₹, or % for a percentage, or "".
 	Currency string
 }
 
@@ -43,6 +43,7 @@ var (
 	currencies = map[string]string{
 		"gbp": "£", "pound": "£", "usd": "$", "dollar": "$", "eur": "€", "euro": "€", "jpy": "¥", "inr": "₹",
 	}
+	percent = regexp.MustCompile(`^` + space + `?(?:%|(?i:per ?cent)\b)`)
 	// The second form is India's.
 	grouped = regexp.MustCompile(`^(\d*|[1-9]\d{0,2}(,\d{3})+|[1-9]\d?(,\d\d)+,\d{3})$`)
 )
@@ -66,6 +67,9 @@ func Amounts(text, decimal string) []Amount {
 		}
 		if a.Currency == "" && (len(dates) > 0 && dates[0].Overlaps(a.Place) || partOfID(text, a.Place)) {
 			continue
+		}
+		if sign := percent.FindString(text[a.End:min(len(text), a.End+16)]); sign != "" && a.Currency == "" {
+			a.Currency, a.End = "%", a.End+len(sign)
 		}
 		if group(5) != "" {
 			a.Doubt = fmt.Errorf("%q has a unit or a scale that may not be the truth's", text[a.Start:a.End])
