@@ -3,7 +3,6 @@ package offbooktest_test
 import (
 	"context"
 	"fmt"
-	"log"
 	"testing"
 
 	"github.com/offbook-dev/offbook/kit/llm"
@@ -20,11 +19,11 @@ func Example() {
 	// Any SDK will do. This is the kit's client.
 	model, err := provider.New("openai/gpt-4.1-mini", &provider.Options{BaseURL: g.BaseURL("openai"), APIKey: g.Key("openai")})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	reply, err := model.Generate(t.Context(), llm.Request{Messages: []llm.Message{llm.User("When does it ship?")}})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 
 	fmt.Println(reply.Message.Text())

@@ -63,14 +63,15 @@ func TestParallelTestsHaveTheirOwnScripts(t *testing.T) {
 	for i := range 20 {
 		t.Run(strconv.Itoa(i), func(t *testing.T) {
 			t.Parallel()
-			g := Script(t, Together(Say("wait"), Call("a", map[string]int{"n": i}), Call("b", nil)), Say(strconv.Itoa(i)))
+			g := Script(t, Together(Say("wait"), Call("a", map[string]int{"n": i}), Call("b", nil), Call("c", `{"n": 1}`)), Say(strconv.Itoa(i)))
 			g.Check(ask(g, "one"), `budget: {model_calls: 1}`)
 			g.Check(ask(g, "two"), fmt.Sprintf(`
 				- equals: %[1]d
 				- requested:
 						tool: a
 						args: {n: %[1]d}
-				- requested: b`, i))
+				- requested: b
+				- requested: {tool: c, args: {n: 1}}`, i))
 		})
 	}
 }
@@ -85,7 +86,7 @@ func TestFailures(t *testing.T) {
 		},
 		"the script ran out":      func(t testing.TB) { ask(Script(t), "hi") },
 		"cannot be judged":        func(t testing.TB) { g := Script(t); g.Check(ask(g, "hi"), `equals: ""`) },
-		`did you mean "contains"`: func(t testing.TB) { Script(t).Check("a", `- contians: a`) },
+		`did you mean "contains"`: func(t testing.TB) { Script(t).Check("a", `- contans: a`) },
 		"there is no check":       func(t testing.TB) { Script(t).Check("a", ``) },
 		"must be a JSON object":   func(t testing.TB) { Script(t, Together(Call("a", 5))) },
 		"tokens of span 1":        func(t testing.TB) { g := Script(t, Say("a")); g.Check(ask(g, "hi"), `budget: {tokens: 9}`) },

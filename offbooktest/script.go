@@ -21,8 +21,11 @@ type Step struct {
 // Say is a reply in text.
 func Say(text string) Step { return Step{step: suite.Step{Pos: caller(), Say: text}} }
 
-// Call is a reply that asks for a tool. args must encode as a JSON object, or be nil.
+// Call is a reply that asks for a tool. args must encode as a JSON object, be the text of one, or be nil.
 func Call(tool string, args any) Step {
+	if text, ok := args.(string); ok && json.Valid([]byte(text)) {
+		args = json.RawMessage(text)
+	}
 	encoded, err := json.Marshal(args)
 	if string(encoded) == "null" {
 		encoded = []byte("{}")
