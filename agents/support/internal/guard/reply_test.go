@@ -96,7 +96,7 @@ func TestReplyRules(t *testing.T) {
 
 	add("readable", pass, &daniel, "I can help with your contract or the exit fee.", "Call us when your minimum term ends.",
 		"A new plan starts on your next bill date.", "Your next bill is on April 1, 2026.")
-	add("readable", fail, &daniel, "Your contract has already ended.", "You pay £27, and your minimum term is over.", "Your term ends next month.",
+	add("readable", fail, &daniel, "You pay £27. Your contract has already ended.", "You pay £27, and your minimum term is over.", "Your term ends next month.",
 		"The exit fee doesn't apply to you.", "The exit fee is zero.", "Your next bill is on the 15th.", "Your next bill is due tomorrow.")
 
 	add("quotes", pass, &sarah, `"Put the router in the open." [wifi]`, `Try “away from walls”, [wifi].`, `Press "Reset" now.`)
