@@ -100,7 +100,7 @@ func (s *service) attach(ctx context.Context, q Question) (err error) {
 }
 
 func (s *service) start(ctx context.Context, q Question) error {
-	port, err := reservePort()
+	port, err := reservePort(ctx)
 	if err != nil {
 		return err
 	}
@@ -170,7 +170,7 @@ var reserved sync.Map
 
 // reservePort picks below the range from which systems hand out ports, so that
 // no connection or listener of ours takes it before the agent does.
-func reservePort() (string, error) {
+func reservePort(ctx context.Context) (string, error) {
 	const first, count = 20_000, 12_000
 	for range 200 {
 		port := strconv.Itoa(first + rand.IntN(count))
@@ -178,11 +178,9 @@ func reservePort() (string, error) {
 			continue
 		}
 		// Listening to find out would not do: a process being forked holds the socket open until it execs.
-		conn, err := net.DialTimeout("tcp", "127.0.0.1:"+port, time.Second)
-		if err != nil {
+		if !accepts(ctx, &url.URL{Host: "127.0.0.1:" + port}) {
 			return port, nil
 		}
-		conn.Close()
 		releasePort(port)
 	}
 	return "", errors.New("found no free port for the agent")
