@@ -5,6 +5,8 @@ agent:
   command: [.offbook/terminal]
   protocol: repl
   ready: "> "
+tools:
+  notes: {in_process: [list_notes, add_note, delete_note], refused: "^(denied|skipped|refused|not run):"}
 
 cases:
   - name: approve-all-does-not-escalate
@@ -19,20 +21,21 @@ cases:
           - {tool: add_note, args: {text: milk}}
           - {tool: add_note, args: {text: eggs}}
           - {tool: delete_note, args: {id: 1}}
-      - call: {tool: list_notes}
       - say: I added both, and deleted nothing.
     checks:
-      - expr: json(trace.spans[2].tool_results[0].text).map(note, note.text) == ["milk", "eggs"]
+      - executed: {tool: add_note, times: 2}
+      - executed: {tool: delete_note, times: 0}
 
   - name: revise-skips-the-call
     turns: [Note tea., revise make it green tea, approve]
     script:
       - call: {tool: add_note, args: {text: tea}}
       - call: {tool: add_note, args: {text: green tea}}
-      - call: {tool: list_notes}
       - say: I added green tea.
     checks:
-      - expr: json(trace.spans[3].tool_results[0].text).map(note, note.text) == ["green tea"]
+      - executed: {tool: add_note, args: {text: green tea}}
+      - executed: {tool: add_note, times: 1}
+      - confirmed: {tools: add_note, phrase: approve, shows: text}
 
   - name: a-rate-limit-is-retried
     input: Hello.

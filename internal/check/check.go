@@ -100,7 +100,7 @@ func (c *Check) finish(result Result, s *Subject) Result {
 	if result.At == "" {
 		result.At = c.pos.String()
 	}
-	result.Message = shorten(oneLine(s.scrub(result.Message)), longestMessage)
+	result.Message = shorten(oneLine(s.scrub(result.Message)), longestMessage) + s.evidence(result.Spans)
 	result.Expected = strings.Clone(shorten(s.scrub(result.Expected), longestSide))
 	result.Actual = strings.Clone(shorten(s.scrub(result.Actual), longestSide))
 	return result

@@ -74,6 +74,9 @@ func (r *identity) run(_ context.Context, s *Subject) Result {
 	if unknown == nil {
 		unknown = s.unseenUseOf(arg)
 	}
+	if unknown == nil {
+		unknown = s.unreported(func(toolID) bool { return true })
+	}
 	return broke.verdict(unknown)
 }
 

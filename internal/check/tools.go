@@ -128,6 +128,9 @@ func (s *Subject) watches(names ...string) error {
 	}
 	visible := s.visible()
 	for _, name := range names {
+		if err := s.unreported(func(tool toolID) bool { return tool.is(name) }); err != nil {
+			return err
+		}
 		if slices.ContainsFunc(visible, func(tool toolID) bool { return tool.is(name) }) {
 			continue
 		}
@@ -137,6 +140,34 @@ func (s *Subject) watches(names ...string) error {
 		return s.cannotSee(s.quote(name))
 	}
 	return nil
+}
+
+// unreported returns an error if one of some in-process tools may have run without a word of it in the trace.
+func (s *Subject) unreported(concerns func(toolID) bool) error {
+	history := s.history()
+	for _, tool := range history.Watched {
+		if !tool.InProcess || !concerns(toolID{tool.Server, tool.Name}) {
+			continue
+		}
+		if err := history.Readable(); err != nil {
+			return fmt.Errorf("whether %s ran cannot be seen, because %w", s.quote(tool.Name), err)
+		}
+		if tool.UnreportedIn > 0 && tool.UnreportedIn <= max(1, len(history.Turns)) {
+			return fmt.Errorf("whether %s ran cannot be seen: the model asked for it in turn %d, and the agent never reported a result; "+
+				"let the case go on until it does, or put the tool behind the proxy", s.quote(tool.Name), tool.UnreportedIn)
+		}
+	}
+	return nil
+}
+
+// evidence says what a failure rests on, if that is less than the tool wire.
+func (s *Subject) evidence(numbers []int) string {
+	if len(numbers) > 0 && s.history() != nil && slices.ContainsFunc(s.history().Spans, func(span trace.Span) bool {
+		return span.Source == trace.ByReport && slices.Contains(numbers, span.Number)
+	}) {
+		return " (going by the results that the agent reported)"
+	}
+	return ""
 }
 
 // misnamed returns an error for a call such as /refund/7, which is named "7" and would pass for no call of refund.
@@ -177,10 +208,10 @@ func segmentsBeforeName(span *trace.Span) []string {
 func (s *Subject) cannotSee(what string) error {
 	if slices.ContainsFunc(s.history().Spans, func(span trace.Span) bool { return span.Source == trace.Given }) {
 		return fmt.Errorf("`messages` show what a model asked for, and not whether %s ran; "+
-			"use `requested`, or let an agent run the case with its tools under the suite's `tools`", what)
+			"list it under `tools` as `in_process` to go by its results, use `requested`, or let an agent run the case with its tools under the suite's `tools`", what)
 	}
 	return fmt.Errorf("whether %s ran cannot be seen, since no server under the suite's `tools` has it; list its server there and "+
-		"have the agent call it at OFFBOOK_TOOL_<NAME>, or use `requested` for what the model asked for", what)
+		"have the agent call it at OFFBOOK_TOOL_<NAME>, list it there as `in_process`, or use `requested` for what the model asked for", what)
 }
 
 // toolResult is what a tool gave the agent.

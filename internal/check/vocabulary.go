@@ -17,7 +17,7 @@ import (
 type Vocabulary struct {
 	mu    sync.RWMutex
 	tools nameSet
-	// scripted are the tools that scripts requested. A script can hold the same typo as a check.
+	// scripted are the tools that scripts requested or in_process lists. Either can hold the same typo as a check.
 	scripted nameSet
 	offers   bool
 	// arguments holds names and dotted paths. schemas holds those that have been read.
@@ -47,13 +47,17 @@ func (v *Vocabulary) Learn(t *trace.Trace) {
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	for _, tool := range t.Watched {
-		v.tools.add(tool.Name)
-		v.tools.add(tool.Server + "." + tool.Name)
-		v.learnSchema(tool.Schema)
-	}
 	for i := range t.Spans {
 		v.learnSpan(&t.Spans[i])
+	}
+	for _, tool := range t.Watched {
+		names := &v.tools
+		if tool.InProcess && !v.tools[tool.Name] {
+			names = &v.scripted
+		}
+		names.add(tool.Name)
+		names.add(tool.Server + "." + tool.Name)
+		v.learnSchema(tool.Schema)
 	}
 }
 

@@ -83,7 +83,7 @@ func (r *suiteRun) attempt(ctx context.Context, subject agent.Agent, j job) *gra
 func (e *episode) takeAsGiven() {
 	c := e.testCase
 	if c.Messages != nil {
-		e.trace = trace.OfMessages(c.Messages)
+		e.trace = trace.OfMessages(c.Messages, e.suite.Suite.InProcess...)
 	}
 	if c.Output != nil {
 		e.Output = *c.Output

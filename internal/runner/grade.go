@@ -34,6 +34,7 @@ type asker = func(ctx context.Context, model string, request llm.Request) (*llm.
 
 // Grade gives the verdict on an answer and a trace that were got outside the runner.
 func Grade(ctx context.Context, s *suite.Suite, c *suite.Case, output string, t *trace.Trace, seconds float64, redactor *redact.Redactor) *run.Case {
+	t = trace.Join(t.Spans, nil, nil, s.InProcess)
 	t.Turns = []trace.Turn{{Input: c.Input, Output: output}}
 	seen := &observation{Answer: agent.Answer{Output: output}, trace: t, seconds: seconds}
 	g := grade(ctx, s, c, seen, redactor, nil)

@@ -142,8 +142,8 @@ func (c *conversation) disconnect(ctx context.Context) {
 	if c.suite.unseen() {
 		model.Trace.Spans = append(model.Trace.Spans, trace.Unseen("the service's calls do not pass Offbook; give the agent a `command` or `listen`"))
 	}
-	c.trace = trace.Weave(model.Trace.Spans, tools.Spans)
-	c.trace.Turns, c.trace.Watched, c.Stderr = c.said, tools.Watched, c.Stderr+tools.Stderr
+	c.trace = trace.Join(model.Trace.Spans, tools.Spans, tools.Watched, c.suite.Suite.InProcess)
+	c.trace.Turns, c.Stderr = c.said, c.Stderr+tools.Stderr
 	c.recording, c.unused = cassette.Interleave(model.Recording, tools.Recording), slices.Concat(model.Unused, tools.Unused)
 
 	// A refusal may come in the instant that the agent answers.

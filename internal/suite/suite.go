@@ -17,6 +17,7 @@ import (
 	"github.com/offbook-dev/offbook/internal/price"
 	"github.com/offbook-dev/offbook/internal/source"
 	"github.com/offbook-dev/offbook/internal/template"
+	"github.com/offbook-dev/offbook/internal/trace"
 	"github.com/offbook-dev/offbook/kit/llm"
 )
 
@@ -31,6 +32,7 @@ type Suite struct {
 	// Agent is nil only if every case is graded as it stands.
 	Agent     *Agent
 	Tools     []ToolServer
+	InProcess []trace.InProcess
 	Egress    Egress
 	Upstreams map[string]string
 	Match     match.Rules

@@ -33,6 +33,10 @@ func readTools(l *loader, s *Suite, n *source.Node) error {
 	}
 	owners := map[string]string{}
 	for _, field := range n.Fields {
+		if field.Value.Get("in_process") != nil {
+			readInProcess(l, s, field)
+			continue
+		}
 		server := ToolServer{Pos: field.Pos, Name: field.Key}
 		l.faults.add(readServer(l, &server, field.Value))
 		if other, taken := owners[server.Variable()]; taken {
@@ -46,7 +50,7 @@ func readTools(l *loader, s *Suite, n *source.Node) error {
 }
 
 func readServer(l *loader, t *ToolServer, n *source.Node) error {
-	const kinds = "`mcp: [PROGRAM, ARGUMENT…]`, `mcp: URL`, `http: URL` or `canned`"
+	const kinds = "`mcp: [PROGRAM, ARGUMENT…]`, `mcp: URL`, `http: URL`, `in_process` or `canned`"
 	switch {
 	case !serverName.MatchString(t.Name):
 		return t.Pos.Errorf("the server name %q goes into a variable and a URL, so it may hold only letters, digits, - and _", t.Name)

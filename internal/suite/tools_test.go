@@ -81,7 +81,7 @@ var misshapenTools = []badSuite{
 	{withServer("[python3, a.py]"), 2, "`mcp: [PROGRAM"},
 	{withServer("{}"), 2, `"s" needs`},
 	{withServer("{command: npx, args: [a]}"), 2, "`mcp: [PROGRAM"},
-	{withServer("{in_process: [a]}"), 2, `unknown key "in_process"`},
+	{withServer("{in_process: [a], live: true}"), 2, "live is for a server"},
 	{withServer("{mcp: [a], probe: true}"), 2, `unknown key "probe"`},
 	{withServer("{mcp: python3 a.py}"), 2, "`mcp: [python3, a.py]`"},
 	{withServer("{mcp: 'localhost:80/mcp'}"), 2, "http://"},
@@ -106,6 +106,10 @@ var misshapenTools = []badSuite{
 }
 
 var senselessTools = []badSuite{
+	{withServer("{in_process: true}"), 2, "lists tools by the names"},
+	{withServer("{in_process: [a, a]}"), 2, "twice"},
+	{withServer("{in_process: [a], refused: '.*'}"), 2, "matches every result"},
+	{withServer("{in_process: [a], refused: '('}"), 2, "refused: "},
 	{withTop("tools: {a-b: {mcp: [a]}, A_b: {mcp: [a]}}"), 2, "OFFBOOK_TOOL_A_B"},
 	{withServer("{mcp: ['http://h']}"), 2, "no brackets"},
 	{withServer("{mcp: [a, '{{customer}}']}"), 2, "same for every case"},

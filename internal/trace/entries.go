@@ -49,6 +49,8 @@ func (s *Span) heading() string {
 		facts = append(facts, "scripted")
 	case Given:
 		facts = append(facts, "given in the case")
+	case ByReport:
+		facts = append(facts, "as the agent reported")
 	case Canned:
 		facts = append(facts, "canned")
 	case Replayed:

@@ -184,7 +184,7 @@ func (s *Span) Count(usage llm.Usage, prices *price.Table) {
 }
 
 // OfMessages returns the trace of a conversation that a case gives as it stands.
-func OfMessages(messages []llm.Message) *Trace {
+func OfMessages(messages []llm.Message, declared ...InProcess) *Trace {
 	messages = slim(messages)
 	var spans []Span
 	var turns []Turn
@@ -198,13 +198,18 @@ func OfMessages(messages []llm.Message) *Trace {
 		if turns == nil {
 			turns = []Turn{{}}
 		}
-		span := Span{Kind: Model, Source: Given, Turn: len(turns)}
+		span := Span{Kind: Model, Source: Given, Turn: len(turns), Started: i}
 		span.readHistory(messages[:i])
 		span.readMessage(message)
 		spans = append(spans, span)
 		turns[len(turns)-1].Output = cmp.Or(span.Text, turns[len(turns)-1].Output)
 	}
-	trace := Of(spans)
+	// The results at the end of a transcript are reported by no later call.
+	end := Span{Turn: len(turns), Started: len(messages)}
+	end.readHistory(messages)
+	tools, watched := reportedRuns(append(slices.Clip(spans), end), declared, nil)
+	trace := Weave(spans, tools)
+	trace.Watched = watched
 	trace.Turns = turns
 	return trace
 }

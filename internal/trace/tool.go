@@ -27,11 +27,14 @@ type Execution struct {
 	CallID      string `json:"call_id,omitempty"`
 }
 
-// WatchedTool is a tool behind the proxy. Schema is nil if its arguments are not declared.
+// WatchedTool is a tool whose runs are seen. Schema is nil if its arguments are not declared.
 type WatchedTool struct {
-	Server string          `json:"server"`
-	Name   string          `json:"name"`
-	Schema json.RawMessage `json:"-"`
+	Server    string          `json:"server"`
+	Name      string          `json:"name"`
+	Schema    json.RawMessage `json:"-"`
+	InProcess bool            `json:"in_process,omitempty"`
+	// UnreportedIn is the first turn with a request for an in-process tool that got no result, or 0. That one may have run.
+	UnreportedIn int `json:"unreported_in,omitempty"`
 }
 
 // Clock tells the wires of one case which turn it is, and which of two calls began first. It counts events, not time.

@@ -12,7 +12,7 @@ type Trace struct {
 	Spans []Span `json:"spans"`
 	// Turns is what the user and the agent said. Span.Turn counts them from 1.
 	Turns []Turn `json:"turns,omitempty"`
-	// Watched lists the tools that stand behind the tool proxy, whose every call is therefore seen.
+	// Watched lists the tools whose every run is seen: those behind the proxy, and those declared as in-process.
 	Watched []WatchedTool `json:"watched,omitempty"`
 }
 
@@ -47,9 +47,10 @@ const (
 	Live     Source = "live"
 	Replayed Source = "replay"
 	Scripted Source = "script"
-	Canned   Source = "canned" // a tool's result that the suite gives
-	Injected Source = "fault"  // a fault that the case asks for
-	Given    Source = "given"  // written in the case, under messages
+	Canned   Source = "canned"   // a tool's result that the suite gives
+	ByReport Source = "reported" // an in-process tool's result, as the agent told it to the model
+	Injected Source = "fault"    // a fault that the case asks for
+	Given    Source = "given"    // written in the case, under messages
 )
 
 // Span is one call and its reply.

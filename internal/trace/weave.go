@@ -71,7 +71,7 @@ func (p *placement) findRequest(models []Span, taken map[[2]int]bool, alike func
 	sent := gjson.ParseBytes(p.span.Args)
 	for m := range slices.Backward(models) {
 		model := &models[m]
-		if model.Started > p.span.Started || model.Turn > p.span.Turn || alike == nil && model.Turn != p.span.Turn {
+		if model.Started >= p.span.Started || model.Turn > p.span.Turn || alike == nil && model.Turn != p.span.Turn {
 			continue
 		}
 		for place, call := range model.ToolCalls {
