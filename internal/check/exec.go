@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/offbook-dev/offbook/internal/jsontext"
 	"github.com/offbook-dev/offbook/internal/process"
 	"github.com/offbook-dev/offbook/internal/source"
 	"github.com/offbook-dev/offbook/internal/template"
@@ -121,7 +122,7 @@ func execInput(s *Subject) ([]byte, error) {
 	if c.Vars == nil {
 		c.Vars = map[string]any{}
 	}
-	input, err := encodeJSON(struct {
+	input, err := jsontext.Marshal(struct {
 		Case   execCase     `json:"case"`
 		Output string       `json:"output"`
 		Trace  *trace.Trace `json:"trace"`

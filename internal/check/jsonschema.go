@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
+	"github.com/offbook-dev/offbook/internal/jsontext"
 	"github.com/offbook-dev/offbook/internal/source"
 )
 
@@ -30,7 +31,7 @@ func (p parser) compileSchema(n *source.Node) (*jsonschema.Schema, error) {
 	key := schemaKey{path: n.Raw}
 	switch {
 	case n.Kind == source.Map:
-		text, err := encodeJSON(n.Value())
+		text, err := jsontext.Marshal(n.Value())
 		if err != nil {
 			return nil, err
 		}

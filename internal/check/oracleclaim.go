@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/offbook-dev/offbook/internal/claim"
+	"github.com/offbook-dev/offbook/internal/jsontext"
 	"github.com/offbook-dev/offbook/internal/source"
 	"github.com/offbook-dev/offbook/internal/template"
 	"github.com/offbook-dev/offbook/kit/llm"
@@ -178,7 +179,7 @@ func (f *claimFinder) ask(ctx context.Context, s *Subject, kind string) (claims 
 		return nil, err
 	}
 	model := texts[0]
-	task, _ := encodeJSON(map[string]string{"question": texts[1], "text": s.Output})
+	task, _ := jsontext.Marshal(map[string]string{"question": texts[1], "text": s.Output})
 	response, err := s.Ask(ctx, model, llm.Request{
 		Messages: []llm.Message{llm.System(extractionPrompt + extractionForms[kind]), llm.User(string(task))},
 		Output:   &llm.Output{Name: "claims", Schema: []byte(extractionSchema), Strict: true},

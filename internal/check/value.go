@@ -1,13 +1,14 @@
 package check
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"strconv"
 	"strings"
+
+	"github.com/offbook-dev/offbook/internal/jsontext"
 )
 
 const (
@@ -116,17 +117,9 @@ func canonical(number json.Number) string {
 	return mantissa[:len(mantissa)-len(unsigned)] + significant + "e" + strconv.Itoa(exponent)
 }
 
-func encodeJSON(value any) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
-}
-
 // showJSON writes a decoded value for a person.
 func (s *Subject) showJSON(value any) string {
-	encoded, err := encodeJSON(s.scrubValue(value))
+	encoded, err := jsontext.Marshal(s.scrubValue(value))
 	if err != nil {
 		return "…"
 	}

@@ -1,9 +1,7 @@
 package run
 
 import (
-	"bytes"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +14,7 @@ import (
 
 	"github.com/offbook-dev/offbook/internal/atomicfile"
 	"github.com/offbook-dev/offbook/internal/check"
+	"github.com/offbook-dev/offbook/internal/jsontext"
 )
 
 // Writer takes results in any order. Each goes to a journal at once, so that
@@ -69,7 +68,7 @@ func (w *Writer) Path() string { return filepath.Join(w.dir, FileName) }
 
 // Add stores the result that stands at index. Calls for different indexes may be concurrent.
 func (w *Writer) Add(index int, result *Case) error {
-	line, err := Marshal(result)
+	line, err := jsontext.Marshal(result)
 	if err != nil {
 		return fmt.Errorf("could not encode the result of %s: %w", result.Name, err)
 	}
@@ -80,15 +79,6 @@ func (w *Writer) Add(index int, result *Case) error {
 	}
 	w.entries[index] = entry{offset, len(line) - 1, result.Status, result.Status != check.Passed || len(result.Notes) > 0}
 	return nil
-}
-
-// Marshal encodes value on one line, with <, > and & left readable.
-func Marshal(value any) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }
 
 // Finish completes header and writes the run, one case a line, in their order. It
@@ -109,7 +99,7 @@ func (w *Writer) Finish(header *Header) (notable []bool, err error) {
 }
 
 func (w *Writer) write(out io.Writer, header *Header) error {
-	line, err := Marshal(header)
+	line, err := jsontext.Marshal(header)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/offbook-dev/offbook/internal/check"
+	"github.com/offbook-dev/offbook/internal/jsontext"
 	"github.com/offbook-dev/offbook/internal/redact"
 	"github.com/offbook-dev/offbook/internal/run"
 	"github.com/offbook-dev/offbook/internal/suite"
@@ -24,7 +25,7 @@ func describe(result *run.Case, c *suite.Case, seen *observation, redactor *reda
 		result.Notes = append(result.Notes, redactor.Secrets(note))
 	}
 	store := func(value any) []byte {
-		line, err := run.Marshal(value)
+		line, err := jsontext.Marshal(value)
 		if err != nil {
 			result.Status, seen.err = check.Errored, errors.Join(seen.err, err)
 			return nil
