@@ -65,6 +65,10 @@ type Span struct {
 	Path    string `json:"path,omitempty"`
 	Dialect string `json:"dialect,omitempty"`
 	Model   string `json:"model,omitempty"`
+	// Role tells model calls apart. It is set only in a suite that has roles.
+	Role string `json:"role,omitempty"`
+	// Cancelled marks a call that the agent gave up before its reply was whole.
+	Cancelled bool `json:"cancelled,omitempty"`
 	// Poll marks a fetch of an earlier call's reply, which is not a further model call.
 	Poll bool `json:"poll,omitempty"`
 	// Inert marks an opaque call of a known kind that holds no model reply,
