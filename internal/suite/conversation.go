@@ -6,14 +6,17 @@ import (
 	"github.com/offbook-dev/offbook/internal/check"
 	"github.com/offbook-dev/offbook/internal/source"
 	"github.com/offbook-dev/offbook/internal/template"
+	"github.com/offbook-dev/offbook/internal/trace"
 )
 
-// Turn is one item of a case's `turns`: a message, or a simulated user.
+// Turn is one item of a case's `turns`: a message, a simulated user, or a decision.
 type Turn struct {
 	Pos source.Pos
 	// Input is already rendered.
 	Input    string
 	Simulate *Simulation
+	// Decision is set if the user approves or denies. The agent's Approvals say how.
+	Decision trace.Decision
 	// Vars are the case's, with those that this turn or an earlier one changes. It must not be changed.
 	Vars map[string]any
 	// NewSession makes a url agent start afresh, as another visitor would.
@@ -28,6 +31,16 @@ type Simulation struct {
 	// Goal is already rendered.
 	Goal     string
 	MaxTurns int
+}
+
+// Approval is what an agent expects for one decision.
+type Approval struct {
+	// Input is sent as a message would be.
+	Input string
+	// Fields are added to the line of a jsonl agent.
+	Fields []source.Field
+	// Request, if not nil, is sent to a Service in place of its Chat.
+	Request *WebRequest
 }
 
 // Service is an agent that is reached over HTTP.
