@@ -102,8 +102,8 @@ func (g *Gateway) stop() {
 	if outcome.Fault != nil {
 		g.t.Error(term.Safe(g.redactor.Text(outcome.Fault.Error())))
 	}
-	if outcome.UnusedSteps > 0 {
-		g.t.Log(term.Count(outcome.UnusedSteps, "step") + " of the script unused")
+	if len(outcome.UnusedSteps) > 0 {
+		g.t.Log(term.Count(len(outcome.UnusedSteps), "step") + " of the script unused")
 	}
 	if g.file == nil {
 		return

@@ -20,7 +20,8 @@ const budgetSchema = `{"description": "The case stayed within these limits.",
 		"tool_calls": {"description": "Tool calls that models asked for, and those that the agent sent by itself.", "type": "integer", "minimum": 0},
 		"tokens": {"description": "Input plus output tokens.", "type": "integer", "minimum": 0},
 		"cost_usd": {"description": "Dollars, by the price table.", "type": "number", "minimum": 0},
-		"seconds": {"description": "Time that the case took.", "type": "number", "minimum": 0}}}`
+		"seconds": {"description": "Time that the case took.", "type": "number", "minimum": 0},
+		"role": {"description": "Counts only this role's model calls, and the tools that they asked for.", "type": "string"}}}`
 
 var errNoTrace = errors.New("this check needs a trace, and a case with only an `output` has none; " +
 	"give it `messages`, or let an agent run it")
@@ -69,21 +70,28 @@ type limit struct {
 	most float64
 }
 
-type budget []limit
+type budget struct {
+	limits []limit
+	// role is "" for the whole case.
+	role string
+}
 
-func parseBudget(_ parser, n *source.Node) (rule, error) {
+func parseBudget(p parser, n *source.Node) (rule, error) {
 	names := make([]string, len(meters))
 	for i, meter := range meters {
 		names[i] = meter.name
 	}
-	if n.Kind == source.Null || n.Kind == source.Map && len(n.Fields) == 0 {
+	if n.Kind == source.Null || n.Kind == source.Map && len(n.Fields) == 0 || len(n.Fields) == 1 && n.Get("role") != nil {
 		return nil, fmt.Errorf("budget is empty, so it cannot fail; limit one of %s", strings.Join(names, ", "))
 	}
-	if err := n.Only("budget", names...); err != nil {
+	if err := n.Only("budget", append(names, "role")...); err != nil {
 		return nil, err
 	}
-	limits := make(budget, len(n.Fields))
-	for i, field := range n.Fields {
+	b := &budget{}
+	for _, field := range n.Fields {
+		if field.Key == "role" {
+			continue
+		}
 		meter := &meters[slices.Index(names, field.Key)]
 		most, err := field.Value.Amount(field.Key)
 		if meter.whole {
@@ -92,20 +100,21 @@ func parseBudget(_ parser, n *source.Node) (rule, error) {
 		if err != nil {
 			return nil, err
 		}
-		limits[i] = limit{meter, most}
+		b.limits = append(b.limits, limit{meter, most})
 	}
-	return limits, nil
+	return b, b.readRole(p, n)
 }
 
-func (budget) validate(template.Scope) error { return nil }
+func (*budget) validate(template.Scope) error { return nil }
 
-func (b budget) run(_ context.Context, s *Subject) Result {
+func (b *budget) run(_ context.Context, s *Subject) Result {
 	if s.Trace == nil { // Nothing ran, so there are no seconds either.
 		return errored(errNoTrace)
 	}
 	var messages, allowed, spent []string
 	var unknown error
-	for _, limit := range b {
+	s, whose := b.narrow(s)
+	for _, limit := range b.limits {
 		used, err := limit.read(s)
 		if used <= limit.most {
 			if err != nil && unknown == nil {
@@ -117,7 +126,7 @@ func (b budget) run(_ context.Context, s *Subject) Result {
 		if err != nil {
 			amount = "at least " + amount
 		}
-		messages = append(messages, fmt.Sprintf("%s is %s, over the budget of %s", limit.name, amount, decimal(limit.most)))
+		messages = append(messages, fmt.Sprintf("%s is %s, over the budget of %s", limit.name+whose, amount, decimal(limit.most)))
 		allowed = append(allowed, limit.name+": at most "+decimal(limit.most))
 		spent = append(spent, limit.name+": "+amount)
 	}
@@ -130,6 +139,6 @@ func (b budget) run(_ context.Context, s *Subject) Result {
 	return passed()
 }
 
-func (budget) whyPassed(*Subject) string { return "the case stayed within the budget" }
+func (*budget) whyPassed(*Subject) string { return "the case stayed within the budget" }
 
 func decimal(amount float64) string { return strconv.FormatFloat(amount, 'f', -1, 64) }

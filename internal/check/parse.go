@@ -17,6 +17,8 @@ type Options struct {
 	Dir string
 	// Literal says that the check came from a case file, so its strings are not templates.
 	Literal bool
+	// NoteRole hears of each role that a check names. It may be nil.
+	NoteRole func(name string, at source.Pos)
 }
 
 type parser struct {

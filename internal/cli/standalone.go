@@ -118,8 +118,8 @@ func (s *standalone) finish(sound bool) error {
 	if outcome.Fault != nil {
 		err = fmt.Errorf("%s could not be answered; the first: %s", term.Count(outcome.Faults, "call"), s.redactor.Text(outcome.Fault.Error()))
 	}
-	if outcome.UnusedSteps > 0 {
-		say(term.Count(outcome.UnusedSteps, "step") + " of the script unused")
+	if len(outcome.UnusedSteps) > 0 {
+		say(term.Count(len(outcome.UnusedSteps), "step") + " of the script unused")
 	}
 	if s.file == nil {
 		return err

@@ -2,7 +2,6 @@
 package fault
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,6 +31,8 @@ type Fault struct {
 	Pos source.Pos
 	// Tool is the tool whose calls it strikes, or "" for the model's.
 	Tool string
+	// Role is whose model calls it strikes, or "" for main's.
+	Role string
 	// Calls are those that it strikes, counted from 1 with retries included, or nil for all.
 	Calls  []int
 	Effect Effect
@@ -42,6 +43,12 @@ type Fault struct {
 	RetryAfter *time.Duration
 	Message    string
 }
+
+// Target is a tool, or else a role of the model. Each has its own count of calls.
+type Target struct{ Tool, Role string }
+
+// Target returns what the fault strikes.
+func (f *Fault) Target() Target { return Target{f.Tool, f.Role} }
 
 // String names the fault in a trace.
 func (f *Fault) String() string {
@@ -67,7 +74,7 @@ type Plan struct {
 	faults []Fault
 
 	mu    sync.Mutex
-	calls map[string]int
+	calls map[Target]int
 }
 
 // NewPlan returns the plan of a case.
@@ -75,19 +82,24 @@ func NewPlan(faults []Fault) *Plan {
 	if len(faults) == 0 {
 		return nil
 	}
-	return &Plan{faults: faults, calls: map[string]int{}}
+	return &Plan{faults: faults, calls: map[Target]int{}}
 }
 
-// Next counts a call of a tool, or of the model if that is "", and returns its fault or nil.
-func (p *Plan) Next(tool string) *Fault {
+// Next counts a call of a tool, and returns its fault or nil.
+func (p *Plan) Next(tool string) *Fault { return p.next(Target{Tool: tool}) }
+
+// NextOfModel counts a model call of a role, and returns its fault or nil.
+func (p *Plan) NextOfModel(role string) *Fault { return p.next(Target{Role: role}) }
+
+func (p *Plan) next(target Target) *Fault {
 	if p == nil {
 		return nil
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.calls[tool]++
+	p.calls[target]++
 	for i := range p.faults {
-		if f := &p.faults[i]; f.Tool == tool && (f.Calls == nil || slices.Contains(f.Calls, p.calls[tool])) {
+		if f := &p.faults[i]; f.Target() == target && (f.Calls == nil || slices.Contains(f.Calls, p.calls[target])) {
 			return f
 		}
 	}
@@ -102,12 +114,20 @@ func (p *Plan) Missed() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, f := range p.faults {
-		if made := p.calls[f.Tool]; made == 0 || f.Calls != nil && slices.Min(f.Calls) > made {
+		if made := p.calls[f.Target()]; made == 0 || f.Calls != nil && slices.Min(f.Calls) > made {
 			target, advice := "the model", "aim it at a call that the agent makes, or remove it"
 			if f.Tool != "" {
 				target = "the tool " + strconv.Quote(f.Tool) + " through the proxy"
+			} else if f.Role != "" {
+				target += " in the role " + f.Role
 			}
-			called := slices.DeleteFunc(slices.Sorted(maps.Keys(p.calls)), func(tool string) bool { return tool == "" })
+			var called []string
+			for other := range p.calls {
+				if other.Tool != "" {
+					called = append(called, other.Tool)
+				}
+			}
+			slices.Sort(called)
 			if f.Tool != "" && made == 0 && len(called) > 0 {
 				advice += "; it called " + term.Clip(strings.Join(called, ", "), 200)
 			}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/offbook-dev/offbook/internal/cassette"
 	"github.com/offbook-dev/offbook/internal/match"
+	"github.com/offbook-dev/offbook/internal/suite"
 	"github.com/offbook-dev/offbook/internal/trace"
 )
 
@@ -19,8 +20,8 @@ type Outcome struct {
 	Recording []cassette.Exchange
 	// Unused holds the recordings that no request asked for.
 	Unused []cassette.Exchange
-	// UnusedSteps counts the steps left in the script.
-	UnusedSteps int
+	// UnusedSteps are those left in the script.
+	UnusedSteps []suite.Step
 	// Fault is the first call that the gateway could not answer, of Faults in all.
 	Fault  error
 	Faults int
@@ -39,7 +40,7 @@ func (s *Session) Close(patience time.Duration) Outcome {
 
 	calls := s.arrange(s.calls)
 	outcome := outcomeOf(calls)
-	outcome.Unused, outcome.UnusedSteps = s.player.Unused(), len(s.options.Script)-s.nextStep
+	outcome.Unused, outcome.UnusedSteps = s.player.Unused(), s.steps.unused()
 	for _, c := range calls {
 		if c.forwarded && s.config.Mode == Record {
 			outcome.Recording = append(outcome.Recording, s.options.Redactor.Exchange(c.exchange))

@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/offbook-dev/offbook/internal/cassette"
 	"github.com/offbook-dev/offbook/internal/httpwire"
+	"github.com/offbook-dev/offbook/internal/role"
 	"github.com/offbook-dev/offbook/internal/suite"
 	"github.com/offbook-dev/offbook/internal/term"
 	"github.com/offbook-dev/offbook/internal/trace"
@@ -15,18 +17,24 @@ import (
 	"github.com/offbook-dev/offbook/kit/llm"
 )
 
-func (s *Session) script(w http.ResponseWriter, c *call, endpoint wire.Endpoint) error {
+func (s *Session) script(w http.ResponseWriter, r *http.Request, c *call, endpoint wire.Endpoint) error {
 	request, err := wire.DecodeRequest(endpoint, []byte(c.exchange.Request.Body))
 	if err != nil {
 		return fmt.Errorf("the script cannot answer %s: %w", c.exchange.Request.Path, err)
 	}
-	s.mu.Lock()
-	index := s.nextStep
-	s.nextStep = min(index+1, len(s.options.Script))
-	s.mu.Unlock()
-	if index == len(s.options.Script) {
-		return s.outOfScript(endpoint, c)
+	mine := &claim{role: c.role, look: role.LookOf(&request.Request), body: c.exchange.Request.Body, waiter: r.Context()}
+	earlier, rival := s.steps.take(mine)
+	switch watch := s.options.Races; {
+	case mine.step < 0:
+		return s.outOfScript(endpoint, c, mine, earlier)
+	case watch == nil:
+	case rival != nil:
+		return s.raceError(rival, mine)
+	case s.steps.matters(mine):
+		watch.hold(r.Context(), mine.look.Kind(), mine.rivalled, s.options.OnWait)
 	}
+	s.steps.release(mine)
+	index := mine.step
 	contentType, body, err := wire.EncodeResponse(endpoint, request, reply(&s.options.Script[index], index+1))
 	if err != nil {
 		return s.options.Script[index].Pos.Errorf("this step cannot be said in %s: %v", endpoint.Dialect, err)
@@ -59,17 +67,28 @@ func reply(step *suite.Step, number int) *llm.Response {
 	return response
 }
 
-func (s *Session) outOfScript(endpoint wire.Endpoint, c *call) error {
-	steps := s.options.Script
+func (s *Session) outOfScript(endpoint wire.Endpoint, c *call, mine *claim, earlier []*claim) error {
 	var text strings.Builder
-	fmt.Fprintf(&text, "the script ran out: it has no step for model call %d", len(steps)+1)
+	fmt.Fprintf(&text, "the script ran out: it has no step for model call %d", len(earlier)+1)
+	if name := s.shownRole(c); name != "" {
+		fmt.Fprintf(&text, " of the role %s", name)
+	}
 	// Redacted first, because a shortened key could not be.
 	redacted := s.options.Redactor.Request(c.exchange.Request)
 	if request, err := wire.DecodeRequest(endpoint, []byte(redacted.Body)); err == nil {
 		fmt.Fprintf(&text, "\nthe request to %s ends with:\n%s", redacted.Path, term.Indent("  ", trace.Latest(request.Messages)))
 	}
-	if len(steps) > 0 {
-		fmt.Fprintf(&text, "\nadd a step after %s", steps[len(steps)-1].Pos)
+	if len(earlier) > 0 {
+		fmt.Fprintf(&text, "\nadd a step after %s", s.options.Script[earlier[len(earlier)-1].step].Pos)
+	}
+	other := slices.IndexFunc(earlier, func(other *claim) bool { return other.look.Kind() != mine.look.Kind() })
+	if other >= 0 && s.options.Races != nil {
+		fmt.Fprintf(&text, "\nor, as calls of two kinds drew on these steps, %s", s.adviseRoles(earlier[other].look, mine.look))
 	}
 	return errors.New(text.String())
+}
+
+// scripts reports whether the script answers a role's calls. One with no steps at all refuses every call.
+func (s *Session) scripts(roleName string) bool {
+	return s.steps.has(roleName) || s.options.Script != nil && len(s.options.Script) == 0
 }

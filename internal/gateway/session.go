@@ -17,6 +17,7 @@ import (
 	"github.com/offbook-dev/offbook/internal/price"
 	"github.com/offbook-dev/offbook/internal/redact"
 	"github.com/offbook-dev/offbook/internal/replay"
+	"github.com/offbook-dev/offbook/internal/role"
 	"github.com/offbook-dev/offbook/internal/suite"
 	"github.com/offbook-dev/offbook/internal/trace"
 	"github.com/offbook-dev/offbook/internal/wire"
@@ -48,8 +49,11 @@ type Options struct {
 	Redactor *redact.Redactor
 	// Recorded is what Replay answers from.
 	Recorded []cassette.Exchange
-	// Script, if not nil, answers the model calls in every mode.
+	// Script answers the model calls in every mode, of each role that has steps in it.
 	Script []suite.Step
+	Roles  role.Set
+	// Races, if not nil, makes it an error for two calls to race for a step.
+	Races *RaceWatch
 	// Clock orders the calls among those to tools, and Faults strikes some. Both may be nil.
 	Clock  *trace.Clock
 	Faults *fault.Plan
@@ -57,7 +61,7 @@ type Options struct {
 	Advice func() string
 	// OnFault hears of each call that the gateway refuses. It may be nil.
 	OnFault func(error)
-	// OnWait hears how long the rate limit will hold a call back. It may be nil.
+	// OnWait hears how long the harness holds a call back. It may be nil.
 	OnWait func(time.Duration)
 }
 
@@ -70,11 +74,11 @@ type Session struct {
 	cancel context.CancelCauseFunc
 	active sync.WaitGroup
 
-	mu       sync.Mutex
-	closed   bool
-	calls    []*call
-	player   *replay.Player
-	nextStep int
+	mu     sync.Mutex
+	closed bool
+	calls  []*call
+	player *replay.Player
+	steps  steps
 	// spoiled holds the calls whose replies a fault spoiled, for their retries.
 	spoiled []*call
 	// closing releases the calls that hang.
@@ -85,6 +89,8 @@ type Session struct {
 type call struct {
 	exchange cassette.Exchange
 	span     trace.Span
+	// role is "" for main.
+	role string
 	// recorded is the index of the recording that answered it, or -1.
 	recorded  int
 	forwarded bool
@@ -101,7 +107,7 @@ type call struct {
 
 // NewSession starts a session, which the caller must Close. When ctx ends, so do its calls to upstreams.
 func (c *Config) NewSession(ctx context.Context, options Options) *Session {
-	s := &Session{config: c, options: options, closing: make(chan struct{})}
+	s := &Session{config: c, options: options, steps: steps{script: options.Script}, closing: make(chan struct{})}
 	if options.Clock == nil {
 		s.options.Clock = &trace.Clock{}
 	}
@@ -135,7 +141,8 @@ func (s *Session) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	endpoint := trace.Endpoint(&request)
 	var planned *fault.Fault
 	if endpoint.Kind == wire.Generate {
-		planned = s.options.Faults.Next("")
+		s.cast(c, endpoint)
+		planned = s.options.Faults.NextOfModel(c.role)
 	}
 	switch {
 	case err != nil:
@@ -153,8 +160,8 @@ func (s *Session) answer(w http.ResponseWriter, r *http.Request, c *call, endpoi
 	switch {
 	case s.answerRetry(w, c):
 		return nil
-	case s.options.Script != nil && endpoint.Kind == wire.Generate:
-		return s.script(w, c, endpoint)
+	case endpoint.Kind == wire.Generate && s.scripts(c.role):
+		return s.script(w, r, c, endpoint)
 	case s.config.Mode == Replay:
 		return s.replay(w, c)
 	default:
@@ -190,6 +197,9 @@ func (s *Session) begin(request cassette.Request) (*call, bool) {
 
 func (s *Session) end(c *call) {
 	c.span.Started, c.span.Turn = c.started, c.turn
+	if c.span.Kind == trace.Model {
+		c.span.Role = s.shownRole(c)
+	}
 	s.mu.Lock()
 	c.ended, _ = s.options.Clock.Tick()
 	s.mu.Unlock()

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// clock times a turn, less what the rate limit makes it wait.
+// clock times a turn, less what the harness makes it wait.
 type clock struct {
 	timer *time.Timer
 	limit time.Duration

@@ -66,7 +66,7 @@ func (c *conversation) connect(ctx context.Context) {
 	c.wires = &agent.Wires{Case: c.testCase, Redactor: c.redactor, OnStray: c.cancel}
 	c.wires.Session = r.Gateway.NewSession(ctx, gateway.Options{
 		Redactor: c.redactor, Recorded: c.recorded.model, Script: c.testCase.Script, Clock: &c.order, Faults: c.faults,
-		Advice: c.advice, OnFault: c.cancel,
+		Roles: r.Suite.Roles, Races: &r.races, Advice: c.advice, OnFault: c.cancel,
 		OnWait: func(delay time.Duration) {
 			if running := c.clock.Load(); running != nil {
 				running.pause(delay)
@@ -154,9 +154,9 @@ func (c *conversation) disconnect(ctx context.Context) {
 		return
 	}
 	c.err = c.faults.Missed()
-	if script := c.testCase.Script; model.UnusedSteps > 0 {
-		c.note(fmt.Sprintf("%s of the script unused, from %s", term.Count(model.UnusedSteps, "step"), script[len(script)-model.UnusedSteps].Pos))
-	} else if script == nil && c.suite.Mode != gateway.Replay && len(model.Trace.Spans) == 0 {
+	if left := model.UnusedSteps; len(left) > 0 {
+		c.note(fmt.Sprintf("%s of the script unused, from %s", term.Count(len(left), "step"), left[0].Pos))
+	} else if c.testCase.Script == nil && c.suite.Mode != gateway.Replay && len(model.Trace.Spans) == 0 {
 		c.note("no call reached the gateway; if the agent called a model, it must take the address from OPENAI_BASE_URL or the like")
 	}
 }

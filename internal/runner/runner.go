@@ -58,6 +58,7 @@ type suiteRun struct {
 	selected   []*suite.Case
 	redactor   *redact.Redactor
 	vocabulary check.Vocabulary
+	races      gateway.RaceWatch
 	// broken is why no case can run.
 	broken      error
 	setupStderr string

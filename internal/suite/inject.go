@@ -13,6 +13,7 @@ import (
 func injectedKeys() keys[fault.Fault] {
 	return keys[fault.Fault]{
 		{"model", func(_ *loader, f *fault.Fault, n *source.Node) error { return readStruck(f, n, "model") }},
+		{"role", func(l *loader, f *fault.Fault, n *source.Node) error { return l.readRoleName(&f.Role, n) }},
 		{"tool", func(_ *loader, f *fault.Fault, n *source.Node) error { return toolName(&f.Tool, n) }},
 		{"call", func(_ *loader, f *fault.Fault, n *source.Node) error { return readStruck(f, n, "call") }},
 		{"delay", readDelay},
@@ -47,7 +48,7 @@ func readInjected(l *loader, d *draft, n *source.Node) error {
 }
 
 func settleInjected(f *fault.Fault, n *source.Node) error {
-	onModel := n.Get("model") != nil
+	onModel := n.Get("model") != nil || n.Get("role") != nil
 	switch {
 	case onModel == (f.Tool != ""):
 		return n.Pos.Errorf("a fault strikes either the model or a tool; give it one of `model: 1` and `tool: NAME`")
@@ -65,14 +66,14 @@ func settleInjected(f *fault.Fault, n *source.Node) error {
 	return nil
 }
 
-// struckCalls holds, for the model and each tool, the fault of each call. Call 0 stands for all.
-type struckCalls map[string]map[int]source.Pos
+// struckCalls holds, for each role and each tool, the fault of each call. Call 0 stands for all.
+type struckCalls map[fault.Target]map[int]source.Pos
 
 func (s struckCalls) add(f fault.Fault) error {
-	taken, calls := s[f.Tool], f.Calls
+	taken, calls := s[f.Target()], f.Calls
 	if taken == nil {
 		taken = map[int]source.Pos{}
-		s[f.Tool] = taken
+		s[f.Target()] = taken
 	}
 	var others []source.Pos
 	for call, pos := range taken {

@@ -23,6 +23,8 @@ type loader struct {
 	agentTemplates []agentTemplate
 	// allTools is nil if the suite does not say what tools there are.
 	allTools []string
+	// roleUses holds the first mention of each role.
+	roleUses []source.Field
 }
 
 func suiteKeys() keys[Suite] {
@@ -30,6 +32,7 @@ func suiteKeys() keys[Suite] {
 		{"version", func(_ *loader, _ *Suite, n *source.Node) error { return checkVersion(n) }},
 		{"setup", readSetup},
 		{"agent", readAgent},
+		{"roles", readRoles},
 		{"tools", readTools},
 		{"egress", readEgress},
 		{"upstreams", readUpstreams},
@@ -119,7 +122,7 @@ func (l *loader) checks(n *source.Node, literal bool) ([]*check.Check, error) {
 	}
 	checks := make([]*check.Check, 0, len(list))
 	for _, item := range list {
-		parsed, err := check.Parse(item, check.Options{Dir: l.suite.Dir, Literal: literal})
+		parsed, err := check.Parse(item, check.Options{Dir: l.suite.Dir, Literal: literal, NoteRole: l.noteRole})
 		if l.faults.add(err); err == nil {
 			checks = append(checks, parsed)
 		}

@@ -27,6 +27,7 @@ func stepKeys() keys[stepDraft] {
 		{"call", readCalls},
 		{"calls", readCalls},
 		{"usage", readUsage},
+		{"role", func(l *loader, s *stepDraft, n *source.Node) error { return l.readRoleName(&s.Role, n) }},
 	}
 }
 

@@ -15,5 +15,8 @@ func LoadScript(path string) ([]Step, error) {
 	l := &loader{suite: &Suite{Path: path}, faults: faults{suite: path}}
 	d := &draft{caseNote: caseNote{fromFile: true}}
 	l.faults.add(readScript(l, d, root))
+	for _, use := range l.roleUses {
+		l.faults.add(use.Pos.Errorf("a step can name a role only in a suite, which says what the roles are"))
+	}
 	return d.Script, l.faults.err()
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/offbook-dev/offbook/internal/fault"
 	"github.com/offbook-dev/offbook/internal/match"
 	"github.com/offbook-dev/offbook/internal/price"
+	"github.com/offbook-dev/offbook/internal/role"
 	"github.com/offbook-dev/offbook/internal/source"
 	"github.com/offbook-dev/offbook/internal/template"
 	"github.com/offbook-dev/offbook/internal/trace"
@@ -31,6 +32,7 @@ type Suite struct {
 	SetupPos source.Pos
 	// Agent is nil only if every case is graded as it stands.
 	Agent     *Agent
+	Roles     role.Set
 	Tools     []ToolServer
 	InProcess []trace.InProcess
 	Egress    Egress
@@ -143,6 +145,7 @@ type Expect struct {
 // Step is one reply of a scripted model.
 type Step struct {
 	Pos   source.Pos
+	Role  string // "" for main
 	Say   string
 	Calls []llm.ToolCall // with no IDs
 	Usage *llm.Usage

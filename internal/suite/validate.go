@@ -24,6 +24,7 @@ func (l *loader) settleBlankOutputs() {
 func (l *loader) validateCases() {
 	s := l.suite
 	l.faults.add(s.validateTools())
+	l.validateRoles()
 	l.settleTemplates()
 	shared, templates := slices.Clone(s.Checks), slices.Clone(l.agentTemplates)
 	for i := 0; i < len(s.Cases) && !l.faults.full(); i++ {
