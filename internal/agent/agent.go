@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/offbook-dev/offbook/internal/gateway"
+	"github.com/offbook-dev/offbook/internal/otlp"
 	"github.com/offbook-dev/offbook/internal/redact"
 	"github.com/offbook-dev/offbook/internal/suite"
 	"github.com/offbook-dev/offbook/internal/template"
@@ -35,6 +36,7 @@ type Wires struct {
 	Session *gateway.Session
 	// Tools is nil if the suite has none.
 	Tools    *toolproxy.Session
+	Spans    *otlp.Session
 	Redactor *redact.Redactor
 	// OnStray hears of each connection that was refused.
 	OnStray func(error)
@@ -60,6 +62,8 @@ type Question struct {
 	// Earlier are the turns before this one.
 	Earlier    []trace.Turn
 	NewSession bool
+	// Decision is set if the user approves or denies.
+	Decision trace.Decision
 }
 
 func (q *Question) turn() int { return len(q.Earlier) + 1 }
@@ -68,6 +72,8 @@ func (q *Question) turn() int { return len(q.Earlier) + 1 }
 type Answer struct {
 	Output string
 	Stderr string
+	// Silence is set if the reply held no answer. It is the turn's error, unless the agent had paused for approval.
+	Silence error
 }
 
 // Host is what the agents of a suite share.

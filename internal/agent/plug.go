@@ -9,6 +9,7 @@ import (
 
 	"github.com/offbook-dev/offbook/internal/egress"
 	"github.com/offbook-dev/offbook/internal/gateway"
+	"github.com/offbook-dev/offbook/internal/otlp"
 	"github.com/offbook-dev/offbook/internal/process"
 	"github.com/offbook-dev/offbook/internal/toolproxy"
 )
@@ -18,6 +19,7 @@ type plug struct {
 	host    *Host
 	line    *gateway.Line
 	port    *toolproxy.Port
+	spans   otlp.Receiver
 	egress  *egress.Proxy
 	environ []string
 	wires   atomic.Pointer[Wires]
@@ -30,13 +32,13 @@ func (h *Host) openPlug(wires *Wires) (_ *plug, err error) {
 			p.close()
 		}
 	}()
-	var tools http.Handler
+	beside := map[string]http.Handler{otlp.Path: &p.spans}
 	if h.Proxy != nil {
 		p.port = h.Proxy.Open()
-		tools = p.port
+		beside[gateway.ToolsPath] = p.port
 	}
-	p.line = h.Board.Open(tools)
-	p.environ = h.Gateway.Environ(h.Environ, p.line.URL)
+	p.line = h.Board.Open(beside)
+	p.environ = otlp.Environ(h.Gateway.Environ(h.Environ, p.line.URL), p.line.URL+otlp.Path)
 	if p.port != nil {
 		if p.environ, err = p.port.Environ(p.line.URL+gateway.ToolsPath, p.environ); err != nil {
 			return nil, err
@@ -62,6 +64,7 @@ func (p *plug) connect(wires *Wires) {
 	wires.plug.Store(p)
 	p.wires.Store(wires)
 	p.line.Connect(wires.Session)
+	p.spans.Connect(wires.Spans)
 	if p.port != nil {
 		p.port.Connect(wires.Tools)
 	}
@@ -69,6 +72,7 @@ func (p *plug) connect(wires *Wires) {
 
 func (p *plug) close() {
 	p.line.Close()
+	p.spans.Close()
 	if p.port != nil {
 		p.port.Close()
 	}

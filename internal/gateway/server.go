@@ -64,7 +64,7 @@ type Line struct {
 	board   *Switchboard
 	token   string
 	session atomic.Pointer[Session]
-	tools   http.Handler
+	beside  map[string]http.Handler
 }
 
 // NewSwitchboard listens on any loopback port. Given an address it listens there, and has one line, with no path.
@@ -81,13 +81,14 @@ func (b *Switchboard) Close() { b.server.Close(0) }
 // ToolsPath is where the tool proxy stands under a line's URL.
 const ToolsPath = "/tools"
 
-// Open returns a new address, which the caller must Close. tools may be nil.
-func (b *Switchboard) Open(tools http.Handler) *Line {
+// Open returns a new address, which the caller must Close.
+// beside holds the handlers that stand under it with the gateway, by the first segment of their path, such as ToolsPath.
+func (b *Switchboard) Open(beside map[string]http.Handler) *Line {
 	token := ""
 	if !b.fixed {
 		token = "/" + strings.ToLower(rand.Text()[:12])
 	}
-	line := &Line{URL: b.server.URL + token, board: b, token: token, tools: tools}
+	line := &Line{URL: b.server.URL + token, board: b, token: token, beside: beside}
 	b.lines.Store(token, line)
 	return line
 }
@@ -105,12 +106,16 @@ func (b *Switchboard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		token = "/" + first
 	}
 	found, _ := b.lines.Load(token)
-	switch line, _ := found.(*Line); {
-	case line == nil || line.session.Load() == nil:
+	line, _ := found.(*Line)
+	if line == nil || line.session.Load() == nil {
 		refuse(w, "", errors.New("this address belongs to no running case; use the whole base URL, with its path"))
-	case line.tools != nil && strings.HasPrefix(r.URL.Path, token+ToolsPath+"/"):
-		http.StripPrefix(token+ToolsPath, line.tools).ServeHTTP(w, r)
-	default:
-		http.StripPrefix(token, line.session.Load()).ServeHTTP(w, r)
+		return
 	}
+	for path, handler := range line.beside {
+		if strings.HasPrefix(r.URL.Path, token+path+"/") {
+			http.StripPrefix(token+path, handler).ServeHTTP(w, r)
+			return
+		}
+	}
+	http.StripPrefix(token, line.session.Load()).ServeHTTP(w, r)
 }

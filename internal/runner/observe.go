@@ -13,6 +13,7 @@ import (
 	"github.com/offbook-dev/offbook/internal/cassette"
 	"github.com/offbook-dev/offbook/internal/fault"
 	"github.com/offbook-dev/offbook/internal/gateway"
+	"github.com/offbook-dev/offbook/internal/otlp"
 	"github.com/offbook-dev/offbook/internal/suite"
 	"github.com/offbook-dev/offbook/internal/template"
 	"github.com/offbook-dev/offbook/internal/term"
@@ -63,7 +64,7 @@ func (e *episode) observe(ctx context.Context, subject agent.Agent) {
 
 func (c *conversation) connect(ctx context.Context) {
 	r := c.suite
-	c.wires = &agent.Wires{Case: c.testCase, Redactor: c.redactor, OnStray: c.cancel}
+	c.wires = &agent.Wires{Case: c.testCase, Spans: new(otlp.Session), Redactor: c.redactor, OnStray: c.cancel}
 	c.wires.Session = r.Gateway.NewSession(ctx, gateway.Options{
 		Redactor: c.redactor, Recorded: c.recorded.model, Script: c.testCase.Script, Clock: &c.order, Faults: c.faults,
 		Roles: r.Suite.Roles, Races: &r.races, Advice: c.advice, OnFault: c.cancel,
@@ -142,7 +143,7 @@ func (c *conversation) disconnect(ctx context.Context) {
 	if c.suite.unseen() {
 		model.Trace.Spans = append(model.Trace.Spans, trace.Unseen("the service's calls do not pass Offbook; give the agent a `command` or `listen`"))
 	}
-	c.trace = trace.Join(model.Trace.Spans, tools.Spans, tools.Watched, c.suite.Suite.InProcess)
+	c.trace = c.join(ctx, model.Trace.Spans, &tools, c.wires.Spans)
 	c.trace.Turns, c.Stderr = c.said, c.Stderr+tools.Stderr
 	c.recording, c.unused = cassette.Interleave(model.Recording, tools.Recording), slices.Concat(model.Unused, tools.Unused)
 

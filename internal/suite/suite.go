@@ -76,6 +76,10 @@ type Agent struct {
 	OKExit   []int
 	// Prompted is the text with which a REPL asks for input: the key `ready`.
 	Prompted string
+	// Prompts are the texts with which a REPL asks for input: the key `ready`.
+	Prompts []string
+	// Approvals has the keys `approve` and `deny`.
+	Approvals map[trace.Decision]Approval
 	// Service is set for a url agent, which Command may start.
 	Service *Service
 

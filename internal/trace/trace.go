@@ -20,6 +20,8 @@ type Trace struct {
 type Turn struct {
 	Input  string `json:"input"`
 	Output string `json:"output"`
+	// Decision is set if the user approved or denied. Input is then the text that stood for it, if any.
+	Decision Decision `json:"decision,omitempty"`
 	// Simulated is set if a model played the user.
 	Simulated bool `json:"simulated,omitempty"`
 	// NewSession is set if the user is a new visitor, who has seen no earlier reply.
