@@ -12,6 +12,8 @@ import (
 	"net/url"
 )
 
+const established = "HTTP/1.1 200 Connection established\r\n\r\n"
+
 func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request, address string) {
 	far, farReader, err := p.connect(r.Context(), address)
 	if err != nil {
@@ -26,7 +28,7 @@ func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request, address string) {
 	defer near.Close()
 	defer context.AfterFunc(r.Context(), func() { far.Close() })()
 	// A failed copy means that one side has gone, which ends the tunnel.
-	_, _ = io.WriteString(near, "HTTP/1.1 200 Connection established\r\n\r\n")
+	_, _ = io.WriteString(near, established)
 	go func() {
 		_, _ = io.Copy(far, buffered)
 		far.Close()
@@ -38,7 +40,7 @@ func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request, address string) {
 func (p *Proxy) connect(ctx context.Context, address string) (net.Conn, io.Reader, error) {
 	outer, err := p.outer(&http.Request{URL: &url.URL{Scheme: "https", Host: address}})
 	if err != nil || outer != nil && outer.Scheme != "http" {
-		return nil, nil, fmt.Errorf("%s can be reached only through an http:// proxy, and HTTPS_PROXY is not one", address)
+		return nil, nil, fmt.Errorf("%s can be reached only through an http:// proxy, and that in HTTPS_PROXY or ALL_PROXY is not one", address)
 	}
 	if outer == nil {
 		far, err := p.dial(ctx, "tcp", address)
