@@ -28,6 +28,10 @@ const (
 	inCommand              // and env, for the first turn
 	inReady
 	inCanned
+	inFirst   // for each turn that starts a session, in place of inChat
+	inApprove // for each turn that approves
+	inDeny
+	inHook
 )
 
 // use says where a template is.
