@@ -3,10 +3,12 @@ package check
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/offbook-dev/offbook/internal/role"
 	"github.com/offbook-dev/offbook/internal/source"
+	"github.com/offbook-dev/offbook/internal/template"
 	"github.com/offbook-dev/offbook/internal/trace"
 )
 
@@ -48,4 +50,13 @@ func (b *budget) narrow(s *Subject) (_ *Subject, whose string) {
 func (c *Check) ForbidsModel() bool {
 	b, ok := c.rule.(*budget)
 	return ok && b.role == "" && slices.ContainsFunc(b.limits, func(l limit) bool { return l.name == "model_calls" && l.most == 0 })
+}
+
+func (b *budget) lacks(v *Vocabulary, _ template.Scope) error {
+	// A limit of none is met only by a role that makes no call.
+	idle := !slices.ContainsFunc(b.limits, func(l limit) bool { return l.most > 0 })
+	if b.role == "" || b.role == role.Main || idle || v.roles[b.role] {
+		return nil
+	}
+	return fmt.Errorf("no model call has the role %q anywhere in this suite, so this budget cannot fail; compare its conditions with the calls in the trace", b.role)
 }

@@ -15,8 +15,8 @@ import (
 // Vocabulary holds the names of the tools and arguments in a suite's traces, so that a check
 // which names another is known for a typo. Its zero value is ready, and it is safe for concurrent use.
 type Vocabulary struct {
-	mu    sync.RWMutex
-	tools nameSet
+	mu           sync.RWMutex
+	tools, roles nameSet
 	// scripted are the tools that scripts requested or in_process lists. Either can hold the same typo as a check.
 	scripted nameSet
 	offers   bool
@@ -62,7 +62,7 @@ func (v *Vocabulary) Learn(t *trace.Trace) {
 }
 
 func teaches(span trace.Span) bool {
-	return len(span.Tools)+len(span.ToolCalls)+len(span.ProviderTools) > 0 || span.Execution != nil || hidesOffer(&span)
+	return len(span.Tools)+len(span.ToolCalls)+len(span.ProviderTools) > 0 || span.Execution != nil || span.Role != "" || hidesOffer(&span)
 }
 
 func hidesOffer(span *trace.Span) bool {
@@ -71,6 +71,7 @@ func hidesOffer(span *trace.Span) bool {
 
 func (v *Vocabulary) learnSpan(span *trace.Span) {
 	v.partial = v.partial || hidesOffer(span)
+	v.roles.add(span.Role)
 	for _, tool := range span.Tools {
 		v.offers = true
 		v.tools.add(tool.Name)

@@ -37,7 +37,7 @@ var providers = []provider{
 	{
 		name: "openai", home: "api.openai.com",
 		addresses: []addressVariable{{"OPENAI_BASE_URL", "/v1"}, {"OPENAI_API_BASE", "/v1"}},
-		keys:      []string{"OPENAI_API_KEY"},
+		keys:      []string{"OPENAI_API_KEY", "CODEX_API_KEY"},
 	},
 	{
 		name: "anthropic", home: "api.anthropic.com",
@@ -57,7 +57,8 @@ var providers = []provider{
 var quiet = []string{"OPENAI_AGENTS_DISABLE_TRACING=1", "LITELLM_LOCAL_MODEL_COST_MAP=True"}
 
 // Environ returns environ with the variables that lead SDKs to the gateway at base.
-// In replay every model key is a dummy. Otherwise only a missing one is, for servers that need none.
+// In replay every model key is a dummy. Otherwise only a missing one is, for servers that need none,
+// and a key under its usual name is also given under the others.
 func (c *Config) Environ(environ []string, base string) []string {
 	set := append([]string{"OFFBOOK_URL=" + base}, quiet...)
 	for _, p := range providers {
@@ -67,9 +68,12 @@ func (c *Config) Environ(environ []string, base string) []string {
 		for _, variable := range p.addresses {
 			set = append(set, variable.name+"="+base+"/"+p.name+variable.version)
 		}
-		if c.Mode == Replay || Key(environ, p.name) == "" {
-			for _, name := range p.keys {
+		key := Key(environ, p.name)
+		for _, name := range p.keys {
+			if c.Mode == Replay || key == "" {
 				set = append(set, name+"="+DummyKey)
+			} else if lookup(environ, name) == "" && lookup(environ, p.keys[0]) != "" {
+				set = append(set, name+"="+key)
 			}
 		}
 		for _, name := range p.otherKeys {

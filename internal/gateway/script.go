@@ -35,7 +35,7 @@ func (s *Session) script(w http.ResponseWriter, r *http.Request, c *call, endpoi
 	}
 	s.steps.release(mine)
 	index := mine.step
-	contentType, body, err := wire.EncodeResponse(endpoint, request, reply(&s.options.Script[index], index+1))
+	contentType, body, err := wire.EncodeResponse(endpoint, request, reply(&s.options.Script[index], index+1+mine.again*len(s.options.Script)))
 	if err != nil {
 		return s.options.Script[index].Pos.Errorf("this step cannot be said in %s: %v", endpoint.Dialect, err)
 	}

@@ -21,10 +21,10 @@ type steps struct {
 // claim is one call's hold on a step.
 type claim struct {
 	role string
-	// step is an index in the script, or -1 if the role had none left.
-	step int
-	look *role.Look
-	body string
+	// step is an index in the script, or -1 if the role had none left. again counts its earlier uses.
+	step, again int
+	look        *role.Look
+	body        string
 	// waiter is the call's context, until its reply is about to be sent.
 	waiter context.Context
 	// rivalled is closed when another call of the role comes before that.
@@ -42,11 +42,16 @@ func (s *steps) take(c *claim) (earlier []*claim, rival *claim) {
 	from := 0
 	for _, other := range s.claims {
 		if other.role == c.role && other.step >= 0 {
-			earlier, from = append(earlier, other), other.step+1
+			earlier, from = append(earlier, other), s.after(other.step)
 		}
 	}
 	c.step, c.rivalled = s.next(c.role, from), make(chan struct{})
 	s.claims = append(s.claims, c)
+	for _, other := range earlier {
+		if other.step == c.step {
+			c.again = other.again + 1
+		}
+	}
 	for _, other := range earlier {
 		if other.waiter != nil && other.waiter.Err() == nil && other.body != c.body && c.step >= 0 && !s.alike(other.step, c.step) {
 			other.waiter = nil
@@ -63,6 +68,13 @@ func (s *steps) release(c *claim) {
 	c.waiter = nil
 }
 
+func (s *steps) after(step int) int {
+	if s.script[step].Repeat {
+		return step
+	}
+	return step + 1
+}
+
 func (s *steps) next(roleName string, from int) int {
 	for i := from; i < len(s.script); i++ {
 		if s.script[i].Role == roleName {
@@ -74,7 +86,7 @@ func (s *steps) next(roleName string, from int) int {
 
 // matters reports whether a call that came in c's place would change what either is told.
 func (s *steps) matters(c *claim) bool {
-	next := s.next(c.role, c.step+1)
+	next := s.next(c.role, s.after(c.step))
 	return next >= 0 && !s.alike(c.step, next)
 }
 

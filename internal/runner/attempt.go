@@ -50,11 +50,18 @@ type episode struct {
 	redactor *redact.Redactor
 	recorded take
 	// side carries the harness's own model calls. It is nil until there is one.
-	side              *gateway.Session
-	recording, unused []cassette.Exchange
+	side                               *gateway.Session
+	recording, unused                  []cassette.Exchange
+	calledModel, calledTools, bypassed bool
 }
 
-func (r *suiteRun) attempt(ctx context.Context, subject agent.Agent, j job) *grading {
+// pending is a result that may depend on what the rest of the suite shows.
+type pending struct {
+	*grading
+	bypassed bool
+}
+
+func (r *suiteRun) attempt(ctx context.Context, subject agent.Agent, j job) pending {
 	e := &episode{suite: r, job: j, testCase: j.tape.testCase, redactor: r.redactor.Clone()}
 	switch {
 	case ctx.Err() != nil:
@@ -69,6 +76,7 @@ func (r *suiteRun) attempt(ctx context.Context, subject agent.Agent, j job) *gra
 		e.takeAsGiven()
 	} else if began {
 		e.observe(ctx, subject)
+		e.bypassed = e.mayHaveBypassed(ctx)
 	}
 	r.vocabulary.Learn(e.trace)
 	g := grade(ctx, r.Suite, e.testCase, &e.observation, e.redactor, e.ask)
@@ -77,7 +85,7 @@ func (r *suiteRun) attempt(ctx context.Context, subject agent.Agent, j job) *gra
 	}
 	g.conclude(&e.observation)
 	g.result.Repeat = j.repeat
-	return g
+	return pending{g, e.bypassed}
 }
 
 func (e *episode) takeAsGiven() {
@@ -137,7 +145,7 @@ func (e *episode) keep(ctx context.Context) {
 		e.note(e.job.tape.unusedNote(e.job.repeat, append(e.unused, unused...)))
 	}
 	if e.suite.Mode == gateway.Record {
-		note, err := e.job.tape.store(e.job.repeat, e.recording, e.err == nil && ctx.Err() == nil, e.redactor)
+		note, err := e.job.tape.store(e.job.repeat, e.recording, e.err == nil && ctx.Err() == nil && !e.bypassed, e.redactor)
 		e.note(note)
 		e.err = errors.Join(e.err, err)
 	}

@@ -144,6 +144,7 @@ func (c *conversation) disconnect(ctx context.Context) {
 		model.Trace.Spans = append(model.Trace.Spans, trace.Unseen("the service's calls do not pass Offbook; give the agent a `command` or `listen`"))
 	}
 	c.trace = c.join(ctx, model.Trace.Spans, &tools, c.wires.Spans)
+	c.calledModel, c.calledTools = len(model.Trace.Spans) > 0, len(tools.Spans) > 0
 	c.trace.Turns, c.Stderr = c.said, c.Stderr+tools.Stderr
 	c.recording, c.unused = cassette.Interleave(model.Recording, tools.Recording), slices.Concat(model.Unused, tools.Unused)
 
@@ -157,7 +158,5 @@ func (c *conversation) disconnect(ctx context.Context) {
 	c.err = c.faults.Missed()
 	if left := model.UnusedSteps; len(left) > 0 {
 		c.note(fmt.Sprintf("%s of the script unused, from %s", term.Count(len(left), "step"), left[0].Pos))
-	} else if c.testCase.Script == nil && c.suite.Mode != gateway.Replay && len(model.Trace.Spans) == 0 {
-		c.note("no call reached the gateway; if the agent called a model, it must take the address from OPENAI_BASE_URL or the like")
 	}
 }

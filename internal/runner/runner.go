@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/offbook-dev/offbook/internal/agent"
@@ -59,6 +60,8 @@ type suiteRun struct {
 	redactor   *redact.Redactor
 	vocabulary check.Vocabulary
 	races      gateway.RaceWatch
+	// calledModel is set once any case has reached the gateway.
+	calledModel atomic.Bool
 	// broken is why no case can run.
 	broken      error
 	setupStderr string
@@ -154,8 +157,8 @@ func (r *suiteRun) run(ctx context.Context, first int, report func(int, *run.Cas
 	jobs := make(chan job, 4*r.Jobs)
 	var workers sync.WaitGroup
 	var mu sync.Mutex
-	// A verdict that rests on a name which its case never saw waits for the whole suite's names.
-	waiting := map[int]*grading{}
+	// A verdict that rests on a name which its case never saw, or on no model call, waits for the whole suite.
+	waiting := map[int]pending{}
 	deliver := func(index int, result *run.Case) {
 		if result.Status == check.Errored {
 			mu.Lock()
@@ -177,7 +180,7 @@ func (r *suiteRun) run(ctx context.Context, first int, report func(int, *run.Cas
 			}
 			for j := range jobs {
 				g := r.attempt(ctx, subject, j)
-				if len(g.doubts) == 0 {
+				if len(g.doubts) == 0 && !g.bypassed {
 					deliver(j.index, g.result)
 					continue
 				}
@@ -198,7 +201,11 @@ func (r *suiteRun) run(ctx context.Context, first int, report func(int, *run.Cas
 	if len(waiting) > 0 {
 		complete := r.learnUnselected(r.selected)
 		for index, g := range waiting {
-			deliver(index, g.settle(&r.vocabulary, complete))
+			result := g.settle(&r.vocabulary, complete)
+			if g.bypassed && !r.calledModel.Load() {
+				r.blameBypass(result)
+			}
+			deliver(index, result)
 		}
 	}
 	return errored

@@ -27,6 +27,10 @@ func stepKeys() keys[stepDraft] {
 		{"call", readCalls},
 		{"calls", readCalls},
 		{"usage", readUsage},
+		{"repeat", func(_ *loader, s *stepDraft, n *source.Node) (err error) {
+			s.Repeat, err = n.Flag("repeat")
+			return err
+		}},
 		{"role", func(l *loader, s *stepDraft, n *source.Node) error { return l.readRoleName(&s.Role, n) }},
 	}
 }
@@ -101,5 +105,21 @@ func readArgs(_ *loader, c *callDraft, n *source.Node) (err error) {
 func readUsage(l *loader, s *stepDraft, n *source.Node) error {
 	s.Usage = &llm.Usage{}
 	usageKeys().read(l, "usage", n, s.Usage)
+	return nil
+}
+
+// checkRepeats refuses a step that could never be reached.
+func checkRepeats(script []Step) error {
+	var endless []Step
+	for _, step := range script {
+		for _, earlier := range endless {
+			if earlier.Role == step.Role {
+				return step.Pos.Errorf("this step would never be reached, as the one at %s repeats for ever; remove one of them, or the `repeat`", earlier.Pos)
+			}
+		}
+		if step.Repeat {
+			endless = append(endless, step)
+		}
+	}
 	return nil
 }

@@ -31,16 +31,17 @@ type Suite struct {
 	Setup    []string
 	SetupPos source.Pos
 	// Agent is nil only if every case is graded as it stands.
-	Agent     *Agent
-	Roles     role.Set
-	Tools     []ToolServer
-	InProcess []trace.InProcess
-	Egress    Egress
-	Upstreams map[string]string
-	Match     match.Rules
-	Redact    []*regexp.Regexp
-	Prices    map[string]price.Rate
-	Limits    Limits
+	Agent      *Agent
+	Roles      role.Set
+	Tools      []ToolServer
+	InProcess  []trace.InProcess
+	Egress     Egress
+	Intercepts []Intercept
+	Upstreams  map[string]string
+	Match      match.Rules
+	Redact     []*regexp.Regexp
+	Prices     map[string]price.Rate
+	Limits     Limits
 	// Checks apply to every case.
 	Checks []*check.Check
 	Cases  []Case
@@ -153,4 +154,6 @@ type Step struct {
 	Say   string
 	Calls []llm.ToolCall // with no IDs
 	Usage *llm.Usage
+	// Repeat makes it answer every further call of its role too.
+	Repeat bool
 }

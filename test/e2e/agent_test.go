@@ -68,6 +68,10 @@ func obey(orders string) string {
 		switch verb, rest, _ := strings.Cut(strings.TrimSpace(order), " "); verb {
 		case "ask":
 			said = append(said, chat("/chat/completions", rest))
+		case "together":
+			said = append(said, together(rest))
+		case "as":
+			said = append(said, chatAs(rest, "/chat/completions", "Hi"))
 		case "insist":
 			said = append(said, insist(rest))
 		case "fetch":
@@ -105,10 +109,21 @@ func obey(orders string) string {
 
 // chat swallows every failure, as careless agents do.
 func chat(path, text string) string {
+	return chatAs(cmp.Or(os.Getenv("PROMPT"), "Be brief."), path, text)
+}
+
+// together makes the main call, and a moment later one with another prompt, which does not wait for the first.
+func together(prompt string) string {
+	side := make(chan string)
+	time.AfterFunc(5*time.Millisecond, func() { side <- chatAs(prompt, "/chat/completions", "Hi") })
+	return chat("/chat/completions", "Hi") + " + " + <-side
+}
+
+func chatAs(prompt, path, text string) string {
 	body, _ := json.Marshal(map[string]any{
 		"model": cmp.Or(os.Getenv("MODEL"), "gpt-4o"),
 		"messages": []map[string]string{
-			{"role": "system", "content": cmp.Or(os.Getenv("PROMPT"), "Be brief.")},
+			{"role": "system", "content": prompt},
 			{"role": "user", "content": text},
 		},
 	})

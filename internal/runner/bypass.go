@@ -1,0 +1,84 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/offbook-dev/offbook/internal/check"
+	"github.com/offbook-dev/offbook/internal/gateway"
+	"github.com/offbook-dev/offbook/internal/run"
+	"github.com/offbook-dev/offbook/internal/template"
+)
+
+// mayHaveBypassed reports whether a case that should have called a model did not, and no other has so far.
+// One case may well be answered with no model. It takes a whole run of them to show that the agent calls elsewhere.
+func (e *episode) mayHaveBypassed(ctx context.Context) bool {
+	r, c := e.suite, e.testCase
+	if e.calledModel {
+		r.calledModel.Store(true)
+	}
+	expected := c.Script != nil || len(e.recorded.model) > 0 || r.Mode != gateway.Replay && !e.calledTools
+	return expected && !r.calledModel.Load() && len(e.turns) > 0 && ctx.Err() == nil && r.Suite.Agent.Model == "" &&
+		!slices.ContainsFunc(slices.Concat(r.Suite.Checks, c.Checks), (*check.Check).ForbidsModel)
+}
+
+// blameBypass makes an error of a case, once it is known that no case called the gateway.
+func (r *suiteRun) blameBypass(result *run.Case) {
+	lead := "the agent never called the gateway, so it may have called a model that Offbook cannot see"
+	if result.Error != "" {
+		lead = result.Error + "\nthe agent never called the gateway before that"
+	}
+	result.Status, result.Message, result.Checks = check.Errored, "", []check.Result{}
+	result.Error = lead + "; the usual causes:\n  - " + strings.Join(r.bypassCauses(), "\n  - ") +
+		"\nif the case needs no model, say so with the check `budget: {model_calls: 0}`"
+}
+
+func (r *suiteRun) bypassCauses() []string {
+	dotenv := "a .env file overrides OPENAI_BASE_URL or the like"
+	if where := addressInDotenv(r.Suite.Dir); where != "" {
+		dotenv += ", as " + where + " may"
+	}
+	causes := []string{
+		dotenv,
+		"its code or its settings file has an address of its own; give it \"{{gateway}}/openai/v1\" by a flag or under `env`",
+		"it uses a provider with no standard variable; list that under `upstreams`, and give it \"{{gateway}}/NAME\"",
+		"it runs in a container or under sudo, which drops the environment, or answers from a cache",
+	}
+	for _, variable := range r.Suite.Agent.Env {
+		if addressName.MatchString(variable.Name) && !namesGateway(variable.Value) {
+			return append([]string{"the suite sets " + variable.Name + " under `env`; remove it, and name that address under `upstreams`"}, causes...)
+		}
+	}
+	return causes
+}
+
+func namesGateway(value template.Template) bool { return slices.Contains(value.Names(), "gateway") }
+
+const addressPattern = `(?:OPENAI|ANTHROPIC|GEMINI|GOOGLE)\w*_(?:BASE_URL|API_BASE|API_URL|ENDPOINT)`
+
+var (
+	addressName = regexp.MustCompile(`^(AZURE_)?` + addressPattern + `$`)
+	addressLine = regexp.MustCompile(`^\W*?(?:export\s+)?((?:AZURE_)?` + addressPattern + `)\s*=`)
+)
+
+// addressInDotenv names the line of a .env file that sets a model's address, if any. It never gives the value, which may hold a key.
+func addressInDotenv(dir string) string {
+	for _, name := range []string{".env", ".env.local"} {
+		path := filepath.Join(dir, name)
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<20 {
+			continue
+		}
+		text, _ := os.ReadFile(path) // This is only a hint.
+		for i, line := range strings.Split(string(text), "\n") {
+			if found := addressLine.FindStringSubmatch(line); found != nil && !strings.Contains(found[0], "#") {
+				return fmt.Sprintf("%s at %s:%d", found[1], path, i+1)
+			}
+		}
+	}
+	return ""
+}
