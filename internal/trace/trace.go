@@ -14,6 +14,8 @@ type Trace struct {
 	Turns []Turn `json:"turns,omitempty"`
 	// Watched lists the tools whose every run is seen: those behind the proxy, and those declared as in-process.
 	Watched []WatchedTool `json:"watched,omitempty"`
+	// SpanGap says why the spans that the agent exported cannot show that a tool did not run.
+	SpanGap string `json:"span_gap,omitempty"`
 }
 
 // Turn is a message from the user, and the agent's answer.
