@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/offbook-dev/offbook/internal/egress"
 	"github.com/offbook-dev/offbook/internal/gateway"
 	"github.com/offbook-dev/offbook/internal/otlp"
 	"github.com/offbook-dev/offbook/internal/redact"
@@ -52,6 +53,14 @@ func (w *Wires) Environ(fallback []string) []string {
 	return fallback
 }
 
+// Refusal says whether a client of the agent's has refused the certificate of an intercepted host in this case.
+func (w *Wires) Refusal() error {
+	if p := w.plug.Load(); p != nil {
+		return p.egress.Refusal()
+	}
+	return nil
+}
+
 func (w *Wires) busy() bool { return w.Session.Busy() || w.Tools != nil && w.Tools.Busy() }
 
 // Question is one turn of a case.
@@ -84,6 +93,8 @@ type Host struct {
 	// Board is needed by all but a model agent, and Proxy by a suite with tools.
 	Board *gateway.Switchboard
 	Proxy *toolproxy.Proxy
+	// Interceptor is nil if the suite intercepts nothing.
+	Interceptor *egress.Interceptor
 }
 
 // New returns an agent of the suite's kind. It starts nothing until it is asked.

@@ -45,8 +45,12 @@ func (h *Host) openPlug(wires *Wires) (_ *plug, err error) {
 		}
 	}
 	p.wires.Store(wires)
-	if h.Gateway.Mode == gateway.Replay {
-		if p.egress, err = egress.Listen(h.Suite.Egress, p.reportStray); err != nil {
+	if replay := h.Gateway.Mode == gateway.Replay; replay || h.Interceptor != nil {
+		p.egress, err = h.Interceptor.Listen(egress.Wiring{
+			Board: h.Board, LineURL: p.line.URL, Replay: replay, Rules: h.Suite.Egress, Environ: h.Environ,
+			OnStray: p.reportStray, OnFault: func(err error) { p.wires.Load().OnStray(err) },
+		})
+		if err != nil {
 			return nil, err
 		}
 		p.environ = p.egress.Environ(p.environ)

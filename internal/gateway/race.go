@@ -71,5 +71,5 @@ func (s *Session) adviseRoles(a, b *role.Look) string {
 	for taken := strings.Join(s.options.Roles.Names(), " "); strings.Contains(taken, name); {
 		name = "other_" + name
 	}
-	return fmt.Sprintf("tell the calls apart at the top of the suite, and add `role: %s` to that call's steps:\n  roles:\n    %[1]s: %s", name, conditions)
+	return fmt.Sprintf("tell the calls apart at the top of the suite, and add `role: %s` to the steps for the calls that this fits:\n  roles:\n    %[1]s: %s", name, conditions)
 }

@@ -83,6 +83,7 @@ func (r *suiteRun) attempt(ctx context.Context, subject agent.Agent, j job) pend
 	if began {
 		e.keep(ctx)
 	}
+	e.noteIdle(g)
 	g.conclude(&e.observation)
 	g.result.Repeat = j.repeat
 	return pending{g, e.bypassed}

@@ -152,6 +152,7 @@ func (c *conversation) disconnect(ctx context.Context) {
 	if c.err == nil {
 		c.err = context.Cause(ctx)
 	}
+	c.err = joinCauses(c.wires.Refusal(), c.err)
 	if c.err = joinCauses(model.Fault, joinCauses(tools.Fault, c.err)); c.err != nil {
 		return
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/offbook-dev/offbook/internal/agent"
 	"github.com/offbook-dev/offbook/internal/check"
+	"github.com/offbook-dev/offbook/internal/egress"
 	"github.com/offbook-dev/offbook/internal/gateway"
 	"github.com/offbook-dev/offbook/internal/price"
 	"github.com/offbook-dev/offbook/internal/process"
@@ -154,6 +155,10 @@ type job struct {
 
 func (r *suiteRun) run(ctx context.Context, first int, report func(int, *run.Case)) (errored bool) {
 	defer r.prepare(ctx)()
+	if r.broken == nil {
+		r.Interceptor, r.broken = egress.NewInterceptor(r.Suite.Intercepts, r.Options.Environ)
+		defer r.Interceptor.Close()
+	}
 	jobs := make(chan job, 4*r.Jobs)
 	var workers sync.WaitGroup
 	var mu sync.Mutex

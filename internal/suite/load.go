@@ -36,6 +36,7 @@ func suiteKeys() keys[Suite] {
 		{"tools", readTools},
 		{"egress", readEgress},
 		{"upstreams", readUpstreams},
+		{"intercept_models", readInterceptModels},
 		{"match", readMatch},
 		{"redact", readRedact},
 		{"prices", readPrices},

@@ -31,11 +31,12 @@ type Suite struct {
 	Setup    []string
 	SetupPos source.Pos
 	// Agent is nil only if every case is graded as it stands.
-	Agent      *Agent
-	Roles      role.Set
-	Tools      []ToolServer
-	InProcess  []trace.InProcess
-	Egress     Egress
+	Agent     *Agent
+	Roles     role.Set
+	Tools     []ToolServer
+	InProcess []trace.InProcess
+	Egress    Egress
+	// Intercepts come from `intercept` on a tool server, and from `intercept_models`.
 	Intercepts []Intercept
 	Upstreams  map[string]string
 	Match      match.Rules

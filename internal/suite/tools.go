@@ -19,6 +19,7 @@ func serverKeys() keys[ToolServer] {
 		{"http", func(_ *loader, t *ToolServer, n *source.Node) error { return serverURL(&t.HTTPURL, n, "http") }},
 		{"names", readToolNames},
 		{"routes", readRoutes},
+		{"intercept", readIntercept},
 		{"live", func(_ *loader, t *ToolServer, n *source.Node) (err error) {
 			t.Live, err = n.Flag("live")
 			return err
