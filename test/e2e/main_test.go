@@ -17,14 +17,17 @@ import (
 	"github.com/offbook-dev/offbook/internal/cli"
 )
 
+// programs are what scenarios can run. A file that holds another adds it here as it is initialised.
+var programs = map[string]func(){
+	"offbook": func() { os.Exit(cli.Main()) },
+	"agent":   agentMain,
+	"guarded": guardedMain,
+}
+
 func TestMain(m *testing.M) {
 	// Under -race every process would otherwise sleep for a second at its exit.
 	os.Setenv("GORACE", "atexit_sleep_ms=0")
-	testscript.Main(m, map[string]func(){
-		"offbook": func() { os.Exit(cli.Main()) },
-		"agent":   agentMain,
-		"guarded": guardedMain,
-	})
+	testscript.Main(m, programs)
 }
 
 func TestScenarios(t *testing.T) {
