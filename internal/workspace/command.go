@@ -11,10 +11,13 @@ import (
 	"github.com/offbook-dev/offbook/internal/template"
 )
 
-// Command fills in a command, to run in the workspace if there is one, and else in the suite's folder.
-// A path that the suite wrote keeps its meaning in either.
-func (f *Folders) Command(words []template.Template, scope template.Scope, environ []string) (process.Spec, error) {
-	spec := process.Spec{Dir: f.SuiteDir, Env: slices.Concat(environ, f.Environ())}
+// Command fills in a command, to run in the workspace if there is one, and else in suiteDir.
+// A path that the suite wrote keeps its meaning in either. f may be nil.
+func (f *Folders) Command(suiteDir string, words []template.Template, scope template.Scope, environ []string) (process.Spec, error) {
+	if f == nil {
+		f = &Folders{}
+	}
+	spec := process.Spec{Dir: suiteDir, Env: slices.Concat(environ, f.Environ())}
 	if f.Workspace != "" {
 		spec.Dir = f.Workspace
 	}
