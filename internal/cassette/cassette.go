@@ -41,6 +41,7 @@ type Request struct {
 	Path        string
 	Query       string
 	ContentType string
+	Header      Header
 	Body        string
 }
 

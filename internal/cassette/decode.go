@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"strconv"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -75,6 +76,11 @@ func (r *reader) request(object gjson.Result) (request Request) {
 			request.Path = r.text(value)
 		case "query":
 			request.Query = r.text(value)
+		case "headers":
+			r.members(value, func(name string, value gjson.Result) bool {
+				request.Header = request.Header.With(strings.ToLower(name), r.text(value))
+				return true
+			})
 		case "content_type":
 			request.ContentType = r.text(value)
 		default:

@@ -59,6 +59,13 @@ func (w *writer) request(request *Request) {
 	w.text("method", request.Method)
 	w.text("path", request.Path)
 	w.text("query", request.Query)
+	if request.Header != "" {
+		w.open("headers", '{')
+		for name, value := range request.Header.All() {
+			w.raw(name, jsontext.Quote(value))
+		}
+		w.close('}')
+	}
 	if jsontext.IsDocument(request.Body) {
 		w.document(request.Body)
 	} else {

@@ -11,20 +11,22 @@ import (
 )
 
 // canonical writes a document with sorted keys, no spacing, and one spelling of each string and number.
-func (r Rules) canonical(document string) string {
-	return string(r.appendValue(make([]byte, 0, len(document)), gjson.Parse(document), r.Ignore))
+func (z *normalizer) canonical(document string) string {
+	return string(z.appendValue(make([]byte, 0, len(document)), gjson.Parse(document), z.ignored(document)))
 }
 
-func (r Rules) appendValue(out []byte, value gjson.Result, ignore []Path) []byte {
+func (z *normalizer) appendValue(out []byte, value gjson.Result, ignore []Path) []byte {
 	switch {
 	case value.IsObject():
-		return r.appendObject(out, value, ignore)
+		return z.appendObject(out, value, ignore)
 	case value.IsArray():
-		return r.appendArray(out, value, ignore)
+		return z.appendArray(out, value, ignore)
 	case value.Type == gjson.String:
-		return jsontext.AppendQuoted(out, r.mask(value.Str))
-	case value.Type == gjson.Number && r.mask(value.Raw) == masked:
+		return jsontext.AppendQuoted(out, z.text(value.Str))
+	case value.Type == gjson.Number && z.mask(value.Raw) == masked:
 		return jsontext.AppendQuoted(out, masked)
+	case value.Type == gjson.Number && z.shape(value.Raw) == bound:
+		return jsontext.AppendQuoted(out, z.unbind(value.Raw))
 	case value.Type == gjson.Number:
 		return append(out, canonicalNumber(value.Raw)...)
 	default:
@@ -32,14 +34,14 @@ func (r Rules) appendValue(out []byte, value gjson.Result, ignore []Path) []byte
 	}
 }
 
-func (r Rules) appendObject(out []byte, object gjson.Result, ignore []Path) []byte {
-	type member struct{ key, raw string }
+func (z *normalizer) appendObject(out []byte, object gjson.Result, ignore []Path) []byte {
+	type member struct{ key, shape, raw string }
 	members := make([]member, 0, 8)
 	object.ForEach(func(key, value gjson.Result) bool {
-		members = append(members, member{key.Str, value.Raw})
+		members = append(members, member{key.Str, z.shape(key.Str), value.Raw})
 		return true
 	})
-	slices.SortStableFunc(members, func(a, b member) int { return strings.Compare(a.key, b.key) })
+	slices.SortStableFunc(members, func(a, b member) int { return strings.Compare(a.shape, b.shape) })
 
 	out = append(out, '{')
 	open := len(out)
@@ -52,9 +54,9 @@ func (r Rules) appendObject(out []byte, object gjson.Result, ignore []Path) []by
 		if before > open {
 			out = append(out, ',')
 		}
-		out = append(jsontext.AppendQuoted(out, m.key), ':')
+		out = append(jsontext.AppendQuoted(out, z.unbind(m.key)), ':')
 		valueStart := len(out)
-		out = r.appendValue(out, gjson.Parse(m.raw), below)
+		out = z.appendValue(out, gjson.Parse(m.raw), below)
 		// An object that is there only to hold an ignored field counts as absent.
 		if len(below) > 0 && string(out[valueStart:]) == "{}" {
 			out = out[:before]
@@ -63,7 +65,7 @@ func (r Rules) appendObject(out []byte, object gjson.Result, ignore []Path) []by
 	return append(out, '}')
 }
 
-func (r Rules) appendArray(out []byte, array gjson.Result, ignore []Path) []byte {
+func (z *normalizer) appendArray(out []byte, array gjson.Result, ignore []Path) []byte {
 	out = append(out, '[')
 	index := 0
 	array.ForEach(func(_, item gjson.Result) bool {
@@ -73,12 +75,20 @@ func (r Rules) appendArray(out []byte, array gjson.Result, ignore []Path) []byte
 		if below, ignored := descendIndex(ignore, index); ignored {
 			out = jsontext.AppendQuoted(out, masked)
 		} else {
-			out = r.appendValue(out, item, below)
+			out = z.appendValue(out, item, below)
 		}
 		index++
 		return true
 	})
 	return append(out, ']')
+}
+
+// shape is a text without its ids, which are not gathered.
+func (z *normalizer) shape(text string) string {
+	gathered := len(z.ids)
+	text = z.unbind(text)
+	z.ids = z.ids[:gathered]
+	return text
 }
 
 // canonicalNumber gives 1, 1.0 and 10e-1 one spelling. It works on the digits,

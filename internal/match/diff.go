@@ -59,6 +59,10 @@ func compare(recorded, sent normal) []Difference {
 	found.text("method", recorded.method, sent.method)
 	found.text("path", recorded.path, sent.path)
 	found.text("query", recorded.query, sent.query)
+	for name, value := range sent.header.All() {
+		was, _ := recorded.header.Get(name)
+		found.text("header "+name, was, value)
+	}
 	if recorded.isJSON && sent.isJSON {
 		found.value("", "", gjson.Parse(recorded.body), gjson.Parse(sent.body))
 	} else {

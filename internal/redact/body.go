@@ -31,6 +31,7 @@ func (r *Redactor) Request(request cassette.Request) cassette.Request {
 		request.Query = r.Query(request.Query)
 	}
 	request.Path, request.Body = r.Text(request.Path), r.Body(request.Body)
+	request.Header = request.Header.Map(r.Text)
 	return request
 }
 

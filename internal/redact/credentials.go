@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/offbook-dev/offbook/internal/cassette"
 )
 
 // LearnEnviron adds the values of NAME=VALUE variables whose names say that they hold credentials.
@@ -43,6 +45,12 @@ func (r *Redactor) LearnHeader(header http.Header) {
 			}
 		}
 	}
+}
+
+// IsCredentialHeader reports whether a header, named in lower case, carries a credential or a cookie.
+func IsCredentialHeader(name string) bool {
+	return isSecretHeader(name) || isSecretParameter(name) || strings.Contains(name, "cookie") ||
+		strings.Contains(name, "credential") || strings.HasSuffix(name, "signature") || strings.HasSuffix(name, "jwt")
 }
 
 func isSecretHeader(name string) bool {
@@ -89,12 +97,12 @@ func (r *Redactor) LearnQuery(query string) (rest string) {
 	var kept []string
 	for pair := range strings.SplitSeq(query, "&") {
 		name, value, _ := strings.Cut(pair, "=")
-		if !isSecretParameter(unescape(name)) {
+		if !isSecretParameter(cassette.Unescape(name)) {
 			kept = append(kept, pair)
 			continue
 		}
 		r.Learn(value)
-		r.Learn(unescape(value))
+		r.Learn(cassette.Unescape(value))
 	}
 	return strings.Join(kept, "&")
 }
@@ -114,16 +122,9 @@ func (r *Redactor) Query(query string) string {
 	pairs := strings.Split(r.LearnQuery(query), "&")
 	for i, pair := range pairs {
 		name, value, _ := strings.Cut(pair, "=")
-		if plain := unescape(value); r.Text(plain) != plain {
+		if plain := cassette.Unescape(value); r.Text(plain) != plain {
 			pairs[i] = name + "=" + url.QueryEscape(r.Text(plain))
 		}
 	}
 	return r.Secrets(strings.Join(pairs, "&"))
-}
-
-func unescape(text string) string {
-	if plain, err := url.QueryUnescape(text); err == nil {
-		return plain
-	}
-	return text
 }

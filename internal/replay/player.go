@@ -2,7 +2,9 @@
 package replay
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -25,26 +27,56 @@ type Player struct {
 
 // NewPlayer returns a player of recorded.
 func NewPlayer(recorded []cassette.Exchange, rules match.Rules, redactor *redact.Redactor) *Player {
-	return &Player{rules: rules, redactor: redactor, recorded: recorded, used: make([]bool, len(recorded))}
+	p := &Player{rules: rules.With(nil), redactor: redactor, recorded: recorded, used: make([]bool, len(recorded))}
+	if len(rules.IgnoreResults) > 0 {
+		p.rules = p.rules.Recalling(recorded)
+	}
+	p.rules.Join(p)
+	return p
 }
 
-// Take returns the recording that answers sent, and its index. The error describes a miss.
+// Take returns the recording that answers sent, with this run's ids and paths in its reply, and its index. The error describes a miss.
 func (p *Player) Take(sent cassette.Request) (*cassette.Exchange, int, error) {
-	request := p.redactor.Request(sent)
-	key := p.rules.Key(&request)
+	request := p.redactor.Request(p.rules.Named(sent))
+	index, err := p.claim(&request, p.rules.Key(&request))
+	if errors.Is(err, errUnknown) {
+		err = errors.New(p.explain(&request))
+	}
+	if err != nil {
+		return nil, -1, fmt.Errorf("cassette miss: %s %s %w", request.Method, request.Path, err)
+	}
+	exchange := p.recorded[index]
+	exchange.Response = p.rules.Restored(exchange.Response)
+	return &exchange, index, nil
+}
+
+var errUnknown = errors.New("has no recording")
+
+// claim marks the recording of a request as used.
+func (p *Player) claim(request *cassette.Request, key match.Key) (int, error) {
 	p.mu.Lock()
+	defer p.mu.Unlock()
 	if p.waiting == nil {
 		p.index()
 	}
 	queue, known := p.waiting[key]
-	if len(queue) > 0 {
-		p.waiting[key], p.used[queue[0]] = queue[1:], true
+	switch {
+	case !known:
+		return -1, errUnknown
+	case len(queue) == 0:
+		return -1, errors.New("was sent more often than it was recorded")
 	}
-	p.mu.Unlock()
-	if len(queue) == 0 {
-		return nil, -1, fmt.Errorf("cassette miss: %s %s %s", request.Method, request.Path, p.explain(&request, known))
+	chosen := 0
+	if len(p.rules.Bind) > 0 {
+		var err error
+		if chosen, err = p.rules.Pair(p.requests(queue), request); err != nil {
+			return -1, fmt.Errorf("%w; but for that it is call %d of %d, and `bind` pairs ids one to one", err, queue[0]+1, len(p.recorded))
+		}
 	}
-	return &p.recorded[queue[0]], queue[0], nil
+	index := queue[chosen]
+	copy(queue[1:], queue[:chosen])
+	p.waiting[key], p.used[index] = queue[1:], true
+	return index, nil
 }
 
 // index digests the recordings now, not when they are made, so that a change to `match` needs no new recording.
@@ -81,22 +113,31 @@ func (p *Player) indexes(used bool) (indexes []int) {
 	return indexes
 }
 
-func (p *Player) explain(request *cassette.Request, spent bool) string {
-	switch {
-	case len(p.recorded) == 0:
-		return "has no recording"
-	case spent:
-		return "was sent more often than it was recorded"
+func (p *Player) requests(indexes []int) []*cassette.Request {
+	requests := make([]*cassette.Request, len(indexes))
+	for i, index := range indexes {
+		requests[i] = p.request(index)
+	}
+	return requests
+}
+
+// Recordings returns all the recordings, and which of them have answered.
+func (p *Player) Recordings() (recorded []cassette.Exchange, used []bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.recorded, slices.Clone(p.used)
+}
+
+func (p *Player) explain(request *cassette.Request) string {
+	if len(p.recorded) == 0 {
+		return errUnknown.Error()
 	}
 	// A recording that is still unused is the one that the request was meant to be.
 	indexes := p.indexes(false)
 	if len(indexes) == 0 {
 		indexes = p.indexes(true)
 	}
-	candidates := make([]*cassette.Request, len(indexes))
-	for i, index := range indexes {
-		candidates[i] = p.request(index)
-	}
+	candidates := p.requests(indexes)
 	nearest := p.rules.Nearest(candidates, request)
 	return fmt.Sprintf("differs from the nearest recording, call %d of %d (- recorded, + sent)\n  %s", indexes[nearest]+1, len(p.recorded),
 		strings.ReplaceAll(match.Show(p.rules.Diff(candidates[nearest], request)), "\n", "\n  "))

@@ -47,6 +47,7 @@ func (st *station) servePlain(w http.ResponseWriter, r *http.Request, rest strin
 	}
 	request := cassette.Request{
 		Method: r.Method, Path: st.path(strings.TrimPrefix(rest, "/")), Query: r.URL.RawQuery, ContentType: r.Header.Get("Content-Type"), Body: body,
+		Header: s.proxy.config.Match.Header(r.Header),
 	}
 	p := &plainCall{step: st.begin(request), w: w, r: r, rest: rest}
 	defer p.end()
