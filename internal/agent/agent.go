@@ -8,6 +8,7 @@ import (
 
 	"github.com/offbook-dev/offbook/internal/egress"
 	"github.com/offbook-dev/offbook/internal/gateway"
+	"github.com/offbook-dev/offbook/internal/match"
 	"github.com/offbook-dev/offbook/internal/otlp"
 	"github.com/offbook-dev/offbook/internal/redact"
 	"github.com/offbook-dev/offbook/internal/suite"
@@ -39,6 +40,8 @@ type Wires struct {
 	Tools    *toolproxy.Session
 	Spans    *otlp.Session
 	Redactor *redact.Redactor
+	// Varying is told the addresses that differ in every run, so that recordings do not hold them.
+	Varying *match.Varying
 	// OnStray hears of each connection that was refused.
 	OnStray func(error)
 

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/offbook-dev/offbook/internal/egress"
@@ -67,6 +68,12 @@ func (p *plug) reportStray(address string) {
 func (p *plug) connect(wires *Wires) {
 	wires.plug.Store(p)
 	p.wires.Store(wires)
+	wires.Varying.Set("gateway", p.line.URL)
+	host, _, _ := strings.Cut(strings.TrimPrefix(p.line.URL, "http://"), "/")
+	wires.Varying.Set("gateway.host", host)
+	if p.egress != nil {
+		wires.Varying.Set("proxy", p.egress.Address())
+	}
 	p.line.Connect(wires.Session)
 	p.spans.Connect(wires.Spans)
 	if p.port != nil {

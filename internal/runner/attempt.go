@@ -11,6 +11,7 @@ import (
 	"github.com/offbook-dev/offbook/internal/cassette"
 	"github.com/offbook-dev/offbook/internal/check"
 	"github.com/offbook-dev/offbook/internal/gateway"
+	"github.com/offbook-dev/offbook/internal/match"
 	"github.com/offbook-dev/offbook/internal/redact"
 	"github.com/offbook-dev/offbook/internal/suite"
 	"github.com/offbook-dev/offbook/internal/template"
@@ -49,6 +50,7 @@ type episode struct {
 	testCase *suite.Case
 	redactor *redact.Redactor
 	recorded take
+	varying  match.Varying
 	// side carries the harness's own model calls. It is nil until there is one.
 	side                               *gateway.Session
 	recording, unused                  []cassette.Exchange

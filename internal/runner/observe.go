@@ -64,7 +64,7 @@ func (e *episode) observe(ctx context.Context, subject agent.Agent) {
 
 func (c *conversation) connect(ctx context.Context) {
 	r := c.suite
-	c.wires = &agent.Wires{Case: c.testCase, Spans: new(otlp.Session), Redactor: c.redactor, OnStray: c.cancel}
+	c.wires = &agent.Wires{Case: c.testCase, Spans: new(otlp.Session), Redactor: c.redactor, Varying: &c.varying, OnStray: c.cancel}
 	c.wires.Session = r.Gateway.NewSession(ctx, gateway.Options{
 		Redactor: c.redactor, Recorded: c.recorded.model, Script: c.testCase.Script, Clock: &c.order, Faults: c.faults,
 		Roles: r.Suite.Roles, Races: &r.races, Advice: c.advice, OnFault: c.cancel,
