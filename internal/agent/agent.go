@@ -15,6 +15,7 @@ import (
 	"github.com/offbook-dev/offbook/internal/template"
 	"github.com/offbook-dev/offbook/internal/toolproxy"
 	"github.com/offbook-dev/offbook/internal/trace"
+	"github.com/offbook-dev/offbook/internal/workspace"
 )
 
 // Agent holds one conversation at a time.
@@ -40,6 +41,8 @@ type Wires struct {
 	Tools    *toolproxy.Session
 	Spans    *otlp.Session
 	Redactor *redact.Redactor
+	// Folders is nil if the suite has no use for any.
+	Folders *workspace.Folders
 	// Varying is told the addresses that differ in every run, so that recordings do not hold them.
 	Varying *match.Varying
 	// OnStray hears of each connection that was refused.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -96,17 +95,14 @@ func (p *plug) close() {
 func (p *plug) spec(q Question, builtins map[string]string) (process.Spec, error) {
 	s, scope := p.host.Suite, q.Scope
 	scope.Builtins = map[string]string{"gateway": p.line.URL}
+	maps.Copy(scope.Builtins, q.Scope.Builtins)
 	maps.Copy(scope.Builtins, builtins)
 	for _, server := range s.Tools {
 		scope.Builtins["tool."+server.Name] = p.line.URL + gateway.ToolsPath + "/" + server.Name
 	}
-	spec := process.Spec{Dir: s.Dir, Env: slices.Clip(p.environ)}
-	for _, word := range s.Agent.Command {
-		text, err := word.Render(scope)
-		if err != nil {
-			return spec, s.Agent.Pos.Errorf("%v", err)
-		}
-		spec.Argv = append(spec.Argv, text)
+	spec, err := q.Folders.Command(s.Dir, s.Agent.Command, scope, p.environ)
+	if err != nil {
+		return spec, s.Agent.Pos.Errorf("%v", err)
 	}
 	for _, variable := range s.Agent.Env {
 		text, err := variable.Value.Render(scope)

@@ -118,11 +118,24 @@ func traceValue(t *trace.Trace) (any, error) {
 	}
 	turns := make([]any, len(t.Turns))
 	for i, turn := range t.Turns {
-		turns[i] = map[string]any{"input": turn.Input, "output": turn.Output, "simulated": turn.Simulated}
+		turns[i] = withFiles(turn.Files, map[string]any{"input": turn.Input, "output": turn.Output, "simulated": turn.Simulated})
 	}
 	watched := make([]any, len(t.Watched))
 	for i, tool := range t.Watched {
 		watched[i] = map[string]any{"server": tool.Server, "name": tool.Name}
 	}
-	return map[string]any{"spans": spans, "turns": turns, "watched": watched}, nil
+	return withFiles(t.Files, map[string]any{"spans": spans, "turns": turns, "watched": watched}), nil
+}
+
+// withFiles adds no key if there is no workspace, so that an expression cannot take that for no change.
+func withFiles(changes []trace.FileChange, fields map[string]any) map[string]any {
+	if changes == nil {
+		return fields
+	}
+	files := make([]any, len(changes))
+	for i, file := range changes {
+		files[i] = map[string]any{"path": file.Path, "change": file.Change, "diff": file.Diff, "note": file.Note}
+	}
+	fields["files"] = files
+	return fields
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/offbook-dev/offbook/internal/source"
 	"github.com/offbook-dev/offbook/internal/template"
 	"github.com/offbook-dev/offbook/internal/trace"
+	"github.com/offbook-dev/offbook/internal/workspace"
 	"github.com/offbook-dev/offbook/kit/llm"
 )
 
@@ -49,6 +50,11 @@ type Subject struct {
 	Seconds float64
 	// Scrub removes secrets from text. It may be nil.
 	Scrub func(string) string
+	// Folders are where a program runs. It may be nil.
+	Folders *workspace.Folders
+
+	// file is the path whose text Output holds, inside a `file` check.
+	file string
 }
 
 // Status is a check's verdict.

@@ -70,7 +70,7 @@ func (c contains) run(_ context.Context, s *Subject) Result {
 
 func (c contains) whyPassed(s *Subject) string {
 	want, _ := c.want.Render(s.Scope)
-	return "the answer contains " + c.describe(s, want)
+	return s.judged() + " contains " + c.describe(s, want)
 }
 
 func (c contains) describe(s *Subject, want string) string {

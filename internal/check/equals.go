@@ -37,11 +37,11 @@ func (e equals) run(_ context.Context, s *Subject) Result {
 	return difference(s, s.scrub(want), s.scrub(s.Output))
 }
 
-func (e equals) whyPassed(s *Subject) string { return "the answer is " + s.quote(s.Output) }
+func (e equals) whyPassed(s *Subject) string { return s.judged() + " is " + s.quote(s.Output) }
 
 func difference(s *Subject, want, got string) Result {
 	if want == got {
-		return failed("the answer differs from the expected text only in a part that is redacted").beside(want, got)
+		return failed("%s differs from the expected text only in a part that is redacted", s.judged()).beside(want, got)
 	}
 	hint := ""
 	for _, near := range nearMisses {
@@ -51,7 +51,7 @@ func difference(s *Subject, want, got string) Result {
 		}
 	}
 	if max(len(want), len(got)) <= longestQuote {
-		return failed("the answer is %s, not %s%s", s.quote(got), s.quote(want), hint).beside(want, got)
+		return failed("%s is %s, not %s%s", s.judged(), s.quote(got), s.quote(want), hint).beside(want, got)
 	}
 	at := 0
 	for at < len(want) && at < len(got) && want[at] == got[at] {
@@ -59,7 +59,7 @@ func difference(s *Subject, want, got string) Result {
 	}
 	at = runeStart(got, at)
 	const quoteLead, sideLead = longestQuote / 4, longestSide / 10
-	return failed("the answer first differs at %s, where it has %s, not %s%s", place(got, at),
+	return failed("%s first differs at %s, where it has %s, not %s%s", s.judged(), place(got, at),
 		s.quote(from(got, at, quoteLead)), s.quote(from(want, at, quoteLead)), hint).
 		beside(from(want, at, sideLead), from(got, at, sideLead))
 }

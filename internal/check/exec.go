@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
@@ -49,11 +50,9 @@ func (p *program) validate(scope template.Scope) error { return validateAll(scop
 
 // start runs the program to its end, with the case on its stdin.
 func (p *program) start(ctx context.Context, s *Subject) (output process.Output, err error) {
-	spec := process.Spec{Argv: make([]string, len(p.argv)), Dir: p.dir}
-	for i, arg := range p.argv {
-		if spec.Argv[i], err = arg.Render(s.Scope); err != nil {
-			return output, err
-		}
+	spec, err := s.Folders.Command(p.dir, p.argv, s.Scope, os.Environ())
+	if err != nil {
+		return output, err
 	}
 	if spec.Stdin, err = execInput(s); err != nil {
 		return output, fmt.Errorf("the case cannot be written as JSON: %w", err)
@@ -133,7 +132,8 @@ func execInput(s *Subject) ([]byte, error) {
 // withSpans makes the spans of an empty trace a list in JSON, and not null.
 func withSpans(t *trace.Trace) *trace.Trace {
 	if t != nil && t.Spans == nil {
-		return &trace.Trace{Spans: []trace.Span{}, Turns: t.Turns, Watched: t.Watched}
+		t = new(*t)
+		t.Spans = []trace.Span{}
 	}
 	return t
 }

@@ -48,9 +48,9 @@ func (j isJSON) run(_ context.Context, s *Subject) Result {
 	value, err := decodeJSON(s.Output)
 	switch {
 	case errors.Is(err, errBeyondLimits):
-		return errored(fmt.Errorf("the answer cannot be judged: %w", err))
+		return errored(fmt.Errorf("%s cannot be judged: %w", s.judged(), err))
 	case err != nil:
-		return failed("the answer is not JSON: %v", err).beside("JSON", s.Output)
+		return failed("%s is not JSON: %v", s.judged(), err).beside("JSON", s.Output)
 	case j.schema == nil || j.schema.Validate(value) == nil:
 		return passed()
 	}
@@ -69,12 +69,12 @@ func (j isJSON) run(_ context.Context, s *Subject) Result {
 	if len(faults) > mostNamed {
 		summary += fmt.Sprintf("; and %d more", len(faults)-mostNamed)
 	}
-	return failed("the answer does not fit the schema: %s", summary).beside(strings.Join(faults, "\n"), s.Output)
+	return failed("%s does not fit the schema: %s", s.judged(), summary).beside(strings.Join(faults, "\n"), s.Output)
 }
 
-func (j isJSON) whyPassed(*Subject) string {
+func (j isJSON) whyPassed(s *Subject) string {
 	if j.schema != nil {
-		return "the answer is JSON that fits the schema"
+		return s.judged() + " is JSON that fits the schema"
 	}
-	return "the answer is JSON"
+	return s.judged() + " is JSON"
 }

@@ -40,6 +40,8 @@ func init() {
 		{"isolated", parseIsolated, isolatedSchema},
 		{"grounded", parseGrounded, groundedSchema},
 		{"oracle", parseOracle, oracleSchema},
+		{"file", parseFile, fileSchema},
+		{"changed", parseChanged, changedSchema},
 	}
 }
 

@@ -123,7 +123,7 @@ func (r *regex) run(_ context.Context, s *Subject) Result {
 }
 
 func (r *regex) whyPassed(s *Subject) string {
-	why := "the answer matches `" + s.brief(r.shown(s)) + "`"
+	why := s.judged() + " matches `" + s.brief(r.shown(s)) + "`"
 	// The match is sought in the scrubbed answer, since it may be a piece of a secret.
 	if compiled, err := r.compiled(s); err == nil {
 		if match := compiled.FindString(s.scrub(s.Output)); match != "" {

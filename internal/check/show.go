@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -77,7 +78,13 @@ func place(text string, offset int) string {
 // theAnswer is the subject of a message about the whole answer.
 func (s *Subject) theAnswer() string {
 	if s.Output == "" {
-		return "the answer is empty, and"
+		return s.judged() + " is empty, and"
+	}
+	if s.file != "" {
+		return s.file
 	}
 	return "the answer " + s.quote(s.Output)
 }
+
+// judged names the text in Output.
+func (s *Subject) judged() string { return cmp.Or(s.file, "the answer") }

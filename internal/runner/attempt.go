@@ -22,6 +22,7 @@ import (
 // observation is what one repeat of a case did, before it is judged or redacted.
 type observation struct {
 	agent.Answer
+	surroundings
 	trace, harness *trace.Trace
 	turns          []takenTurn
 	seconds        float64
@@ -76,8 +77,9 @@ func (r *suiteRun) attempt(ctx context.Context, subject agent.Agent, j job) pend
 	began := e.err == nil
 	if began && e.testCase.Given() {
 		e.takeAsGiven()
-	} else if began {
+	} else if began = began && e.enter(ctx); began {
 		e.observe(ctx, subject)
+		e.noteFiles()
 		e.bypassed = e.mayHaveBypassed(ctx)
 	}
 	r.vocabulary.Learn(e.trace)
@@ -86,6 +88,7 @@ func (r *suiteRun) attempt(ctx context.Context, subject agent.Agent, j job) pend
 		e.keep(ctx)
 	}
 	e.noteIdle(g)
+	e.leave(ctx)
 	g.conclude(&e.observation)
 	g.result.Repeat = j.repeat
 	return pending{g, e.bypassed}

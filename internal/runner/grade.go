@@ -52,7 +52,7 @@ func grade(ctx context.Context, s *suite.Suite, c *suite.Case, seen *observation
 	}
 	whole := check.Subject{
 		Name: c.Name, Scope: c.Scope(), Tags: c.Tags, Output: seen.Output,
-		Trace: seen.trace, Seconds: seen.seconds, Scrub: redactor.Text, Ask: ask,
+		Trace: seen.trace, Seconds: seen.seconds, Scrub: redactor.Text, Ask: ask, Folders: seen.folders,
 	}
 	if c.Turns != nil && len(seen.turns) > 0 {
 		whole.TurnScope = func(turn int) template.Scope { return seen.turns[min(max(turn, 1), len(seen.turns))-1].scope }
@@ -64,6 +64,7 @@ func grade(ctx context.Context, s *suite.Suite, c *suite.Case, seen *observation
 			one := whole
 			one.Turn, one.Scope, one.Output, one.Seconds = i+1, turn.scope, seen.trace.Turns[i].Output, turn.seconds
 			one.Trace, one.History = seen.trace.OfTurn(i+1), seen.trace.UpTo(i+1)
+			one.Trace.Disk = seen.trace.Turns[i].Disk
 			g.run(ctx, turn.checks, &one, &own)
 		}
 	}

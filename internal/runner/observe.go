@@ -3,9 +3,7 @@ package runner
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -31,9 +29,6 @@ type conversation struct {
 	faults  *fault.Plan
 	clock   atomic.Pointer[clock]
 	said    []trace.Turn
-	// scratch is made when the first live tool starts.
-	scratch     string
-	makeScratch sync.Once
 }
 
 // timeout is the cause for which a turn was ended.
@@ -56,7 +51,8 @@ func (e *episode) observe(ctx context.Context, subject agent.Agent) {
 	}
 	agent.End(subject)
 	// A fault may have broken a connection that the process keeps, and the next case must not meet that.
-	if slices.ContainsFunc(e.testCase.Faults, func(f fault.Fault) bool { return f.Tool != "" }) {
+	// Nor may it meet a process that has this case's folders.
+	if e.suite.Suite.Restart || slices.ContainsFunc(e.testCase.Faults, func(f fault.Fault) bool { return f.Tool != "" }) {
 		subject.Close()
 	}
 	c.disconnect(ctx)
@@ -64,7 +60,7 @@ func (e *episode) observe(ctx context.Context, subject agent.Agent) {
 
 func (c *conversation) connect(ctx context.Context) {
 	r := c.suite
-	c.wires = &agent.Wires{Case: c.testCase, Spans: new(otlp.Session), Redactor: c.redactor, Varying: &c.varying, OnStray: c.cancel}
+	c.wires = &agent.Wires{Case: c.testCase, Folders: c.folders, Spans: new(otlp.Session), Redactor: c.redactor, Varying: &c.varying, OnStray: c.cancel}
 	c.wires.Session = r.Gateway.NewSession(ctx, gateway.Options{
 		Redactor: c.redactor, Recorded: c.recorded.model, Script: c.testCase.Script, Clock: &c.order, Faults: c.faults,
 		Roles: r.Suite.Roles, Races: &r.races, Advice: c.advice, OnFault: c.cancel,
@@ -80,17 +76,6 @@ func (c *conversation) connect(ctx context.Context) {
 			Advice: c.advice, OnFault: c.cancel, LiveEnviron: c.liveEnviron,
 		})
 	}
-}
-
-// liveEnviron gives live tools a folder that lasts as long as the case, so that several fakes can share a state.
-func (c *conversation) liveEnviron() []string {
-	c.makeScratch.Do(func() {
-		var err error
-		if c.scratch, err = os.MkdirTemp("", "offbook-case-"); err != nil {
-			c.cancel(fmt.Errorf("could not make the folder for live tools: %w", err))
-		}
-	})
-	return slices.Concat(c.wires.Environ(c.suite.Options.Environ), []string{"OFFBOOK_SCRATCH=" + c.scratch})
 }
 
 func (c *conversation) talk(ctx context.Context) error {
@@ -129,15 +114,16 @@ func (c *conversation) say(ctx context.Context, scope template.Scope, turn *suit
 	c.Output, c.Stderr, c.seconds = answer.Output, c.Stderr+answer.Stderr, c.seconds+seconds
 	c.turns = append(c.turns, takenTurn{scope: scope, seconds: seconds})
 	c.said = append(c.said, trace.Turn{Input: scope.Input, Output: answer.Output, Simulated: turn.Simulate != nil, NewSession: turn.NewSession})
-	return err
+	if err != nil {
+		return err
+	}
+	return c.noteTurnFiles()
 }
 
 func (c *conversation) disconnect(ctx context.Context) {
 	var tools toolproxy.Outcome
 	if c.wires.Tools != nil {
 		tools = c.wires.Tools.Close(c.suite.timeout())
-		c.makeScratch.Do(func() {})
-		os.RemoveAll(c.scratch)
 	}
 	model := c.wires.Session.Close(c.suite.timeout())
 	if c.suite.unseen() {

@@ -142,6 +142,7 @@ func (p *Plan) Run(ctx context.Context, report func(index int, result *run.Case)
 			notes = append(notes, "the cases of "+r.Suite.Path+" ran one at a time, because they share one service whose calls cannot be told apart; "+
 				"to run several, let `command` start it on {{port}}")
 		}
+		notes = append(notes, r.sharedStateNote()...)
 		first += len(r.selected) * p.options.Repeat
 	}
 	return notes
@@ -173,7 +174,7 @@ func (r *suiteRun) run(ctx context.Context, first int, report func(int, *run.Cas
 		report(index, result)
 	}
 	size := min(r.Jobs, len(r.selected)*r.Repeat)
-	if r.oneAtATime() {
+	if r.oneAtATime() || r.Suite.SharedState {
 		size = 1
 	}
 	for range size {

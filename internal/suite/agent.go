@@ -15,7 +15,7 @@ import (
 var providers = []string{"openai", "openai-responses", "anthropic", "gemini"}
 
 func commandKeys() keys[Agent] {
-	return keys[Agent]{{"command", readCommand}, {"env", readEnv}, {"protocol", readProtocol}, {"ok_exit", readOKExit}}
+	return keys[Agent]{{"command", readCommand}, {"env", readEnv}, {"protocol", readProtocol}, {"ok_exit", readOKExit}, {"workspace", readWorkspace}}
 }
 
 func modelKeys() keys[Agent] {
@@ -48,7 +48,7 @@ func agentKeys() keys[Agent] {
 func agentKind(n *source.Node) (kind string, allowed []string) {
 	switch {
 	case n.Get("url") != nil:
-		return "url", append(serviceKeys().names(), "command", "env", "ready", "timeout")
+		return "url", append(serviceKeys().names(), "command", "env", "workspace", "ready", "timeout")
 	case n.Get("command") != nil:
 		return "command", append(commandKeys().names(), "ready", "timeout")
 	case n.Get("model") != nil:

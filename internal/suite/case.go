@@ -144,7 +144,7 @@ func (d *draft) render(n *source.Node, what string) (string, error) {
 	if err != nil || d.fromFile {
 		return text, err
 	}
-	if text, err = template.Parse(text).Render(d.Scope()); err != nil {
+	if text, err = template.Parse(text).Render(d.scopeFor(text)); err != nil {
 		return "", inCase(n.Pos, &d.Case, err)
 	}
 	return text, nil
@@ -154,7 +154,7 @@ func (d *draft) renderJSON(n *source.Node) ([]byte, error) {
 	if d.fromFile {
 		return n.JSON(), nil
 	}
-	rendered, err := template.RenderJSON(n, d.Scope())
+	rendered, err := template.RenderJSON(n, d.scopeFor(string(n.JSON())))
 	return rendered, inCase(n.Pos, &d.Case, err)
 }
 

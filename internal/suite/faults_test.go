@@ -51,7 +51,7 @@ var misshapen = []badSuite{
 	{withTop("limits: {requests_per_minute: 0}"), 2, "more than 0"},
 	{withAgent("{}"), 2, "agent needs"},
 	{withAgent("{comand: [a]}"), 2, `did you mean "command"?`},
-	{withAgent("{command: [a], workspace: b}"), 2, `unknown key "workspace"`},
+	{withAgent("{command: [a], workspace: {ignore: b}}"), 2, "workspace needs `path`"},
 	{withAgent("{command: python3 agent.py}"), 2, "`command: [python3, agent.py]`"},
 	{withAgent("{command: a | b}"), 2, "`command: [sh, -c, \"a | b\"]`"},
 	{withAgent("{command: []}"), 2, "needs a program"},

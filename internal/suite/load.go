@@ -23,6 +23,8 @@ type loader struct {
 	agentTemplates []agentTemplate
 	// allTools is nil if the suite does not say what tools there are.
 	allTools []string
+	// folders holds the marks of the folders that cases have.
+	folders map[string]string
 	// roleUses holds the first mention of each role.
 	roleUses []source.Field
 }
@@ -31,6 +33,8 @@ func suiteKeys() keys[Suite] {
 	return keys[Suite]{
 		{"version", func(_ *loader, _ *Suite, n *source.Node) error { return checkVersion(n) }},
 		{"setup", readSetup},
+		{"before_each", readBeforeEach},
+		{"after_each", readAfterEach},
 		{"agent", readAgent},
 		{"roles", readRoles},
 		{"tools", readTools},

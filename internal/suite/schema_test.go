@@ -21,7 +21,7 @@ func tables() map[string][]string {
 	return map[string][]string{
 		"": suiteKeys().names(), "agent": agentKeys().names(), "match": matchKeys().names(), "price": rateKeys().names(),
 		"limits": limitKeys().names(), "case": caseKeys().names(), "step": stepKeys().names(), "call": callKeys().names(),
-		"usage": usageKeys().names(), "message": messageFields, "check": check.Names(),
+		"workspace": workspaceKeys().names(), "usage": usageKeys().names(), "message": messageFields, "check": check.Names(),
 		"request": requestKeys().names(), "server": serverKeys().names(), "in_process": inProcessKeys().names(), "canned": cannedKeys().names(), "egress": egressKeys().names(),
 		"turn": turnKeys().names(), "simulate": simulateKeys().names(), "fault": injectedKeys().names(),
 	}

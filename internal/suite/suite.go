@@ -30,6 +30,7 @@ type Suite struct {
 
 	Setup    []string
 	SetupPos source.Pos
+	Surroundings
 	// Agent is nil only if every case is graded as it stands.
 	Agent     *Agent
 	Roles     role.Set
@@ -115,6 +116,8 @@ type Case struct {
 	Faults []fault.Fault
 	Checks []*check.Check
 	Expect Expect
+	// Folders holds {{workspace}} and the like, which are only marks until In gives them values. It must not be changed.
+	Folders map[string]string
 
 	Output   *string
 	Messages []llm.Message
@@ -128,13 +131,13 @@ func (c *Case) Given() bool { return c.Output != nil || c.Messages != nil }
 
 // Scope returns the values that the case gives to templates.
 func (c *Case) Scope() template.Scope {
-	return template.Scope{Input: c.Input, Expected: c.Expected, Vars: c.Vars}
+	return template.Scope{Input: c.Input, Expected: c.Expected, Vars: c.Vars, Builtins: c.Folders}
 }
 
 // TurnScope returns the values that one of the case's turns gives to templates.
 // The input of a simulated user is the goal.
 func (c *Case) TurnScope(t *Turn) template.Scope {
-	scope := template.Scope{Input: t.Input, Expected: c.Expected, Vars: t.Vars}
+	scope := template.Scope{Input: t.Input, Expected: c.Expected, Vars: t.Vars, Builtins: c.Folders}
 	if t.Simulate != nil {
 		scope.Input = t.Simulate.Goal
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/offbook-dev/offbook/internal/source"
 	"github.com/offbook-dev/offbook/internal/template"
+	"github.com/offbook-dev/offbook/internal/workspace"
 )
 
 // The names to which the runner gives values.
@@ -78,7 +79,7 @@ func (l *loader) noteTemplates(n *source.Node, at use) {
 // builtins returns the names that have a value at a place, whatever the case.
 func (s *Suite) builtins(at use) map[string]string {
 	names := map[string]string{}
-	if at.place == inPrompt || at.place == inCanned {
+	if at.place == inPrompt || at.place == inCanned || at.place == inHook {
 		return names
 	}
 	service := s.Agent.Service
@@ -108,6 +109,7 @@ func (s *Suite) builtins(at use) map[string]string {
 
 // settleTemplates gives each template its builtins, and drops those that no case could satisfy.
 func (l *loader) settleTemplates() {
+	l.settleFolders()
 	builtins := map[use]map[string]string{}
 	var kept []agentTemplate
 	for _, t := range l.agentTemplates {
@@ -126,7 +128,7 @@ func (l *loader) settleTemplates() {
 // whyShared explains, of a place that serves many cases, why it cannot use the name %s. It is "" for any other.
 func (s *Suite) whyShared(at place) string {
 	switch agent := s.Agent; {
-	case at != inCommand && at != inReady:
+	case at != inCommand && at != inReady, s.Restart:
 	case agent.Protocol == JSONL:
 		return "a jsonl agent serves many cases, so its command and env cannot use {{%s}}; have the agent read input and vars from the line that it is sent"
 	case agent.Service == nil || agent.Service.Restart:
@@ -145,7 +147,7 @@ func (s *Suite) checkShared(t agentTemplate) error {
 		return nil
 	}
 	for _, name := range t.names {
-		if _, isBuiltin := t.builtins[name]; isBuiltin {
+		if _, isBuiltin := t.builtins[name]; isBuiltin || name == workspace.SuiteDirName {
 			continue
 		}
 		if err := s.misusedBuiltin(t, name); err != nil {
@@ -158,7 +160,7 @@ func (s *Suite) checkShared(t agentTemplate) error {
 
 // fits checks a template against each scope in which a case would render it.
 func (s *Suite) fits(t agentTemplate, c *Case) error {
-	if c.Turns == nil || t.place == inCanned {
+	if c.Turns == nil || t.place == inCanned || t.place == inHook {
 		return inCase(t.pos, c, s.fitsScope(t, c.Scope()))
 	}
 	for i := range c.Turns {
@@ -207,6 +209,8 @@ func (s *Suite) misusedBuiltin(t agentTemplate, name string) error {
 		return fmt.Errorf("{{%s}} has a value only in agent.command and agent.env", name)
 	case name == portName:
 		return errors.New("{{port}} has a value only under an agent that has both `url` and the `command` that starts it")
+	case name == workspace.WorkspaceName:
+		return errNoWorkspace
 	case name == uuidName:
 		return errors.New("{{uuid}} has a value only in the requests of a url agent")
 	case s.Agent == nil || s.Agent.Service == nil:
@@ -221,9 +225,9 @@ func (s *Suite) misusedBuiltin(t agentTemplate, name string) error {
 // usesCase reports whether a template under `agent` has a name that want accepts, and that a case must give.
 func (l *loader) usesCase(want func(name string) bool) bool {
 	return slices.ContainsFunc(l.agentTemplates, func(t agentTemplate) bool {
-		return t.place != inCanned && slices.ContainsFunc(t.names, func(name string) bool {
+		return t.place != inCanned && t.place != inHook && slices.ContainsFunc(t.names, func(name string) bool {
 			_, isBuiltin := t.builtins[name]
-			return !isBuiltin && want(name)
+			return !isBuiltin && l.folders[name] == "" && want(name)
 		})
 	})
 }

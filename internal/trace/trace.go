@@ -14,6 +14,7 @@ type Trace struct {
 	Turns []Turn `json:"turns,omitempty"`
 	// Watched lists the tools whose every run is seen: those behind the proxy, and those declared as in-process.
 	Watched []WatchedTool `json:"watched,omitempty"`
+	Disk
 	// SpanGap says why the spans that the agent exported cannot show that a tool did not run.
 	SpanGap string `json:"span_gap,omitempty"`
 }
@@ -28,6 +29,8 @@ type Turn struct {
 	Simulated bool `json:"simulated,omitempty"`
 	// NewSession is set if the user is a new visitor, who has seen no earlier reply.
 	NewSession bool `json:"new_session,omitempty"`
+	// Disk holds what this turn changed, in a case that has turns.
+	Disk
 }
 
 // Kind says what a span stands for.
