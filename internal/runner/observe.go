@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -60,6 +61,7 @@ func (e *episode) observe(ctx context.Context, subject agent.Agent) {
 
 func (c *conversation) connect(ctx context.Context) {
 	r := c.suite
+	c.bindFolders()
 	c.wires = &agent.Wires{Case: c.testCase, Folders: c.folders, Spans: new(otlp.Session), Redactor: c.redactor, Varying: &c.varying, OnStray: c.cancel}
 	c.wires.Session = r.Gateway.NewSession(ctx, gateway.Options{
 		Redactor: c.redactor, Recorded: c.recorded.model, Script: c.testCase.Script, Clock: &c.order, Faults: c.faults,
@@ -75,6 +77,21 @@ func (c *conversation) connect(ctx context.Context) {
 			Redactor: c.redactor, Recorded: c.recorded.tools, Scope: c.testCase.Scope(), Clock: &c.order, Faults: c.faults,
 			Advice: c.advice, OnFault: c.cancel, LiveEnviron: c.liveEnviron,
 		})
+	}
+}
+
+// bindFolders keeps the case's paths out of its recording. Some agents show only a part of a path, or make a slug of it.
+func (c *conversation) bindFolders() {
+	if c.folders == nil {
+		return
+	}
+	c.varying.Set("suite_dir", c.folders.SuiteDir)
+	for name, dir := range map[string]string{"workspace": c.folders.Workspace, "scratch": c.folders.Scratch} {
+		if dir != "" {
+			c.varying.Set(name, dir)
+			c.varying.Set(name+".parent", filepath.Dir(dir))
+			c.varying.Set(name+".id", filepath.Base(filepath.Dir(dir)))
+		}
 	}
 }
 
