@@ -8,11 +8,13 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/offbook-dev/offbook/internal/process"
+	"github.com/offbook-dev/offbook/internal/template"
 	"github.com/offbook-dev/offbook/internal/term"
 )
 
@@ -44,6 +46,10 @@ func (r *repl) end() {
 }
 
 func (r *repl) Ask(ctx context.Context, q Question) (answer Answer, err error) {
+	// A program that is given its first input as it starts is not typed it again.
+	given := q.turn() == 1 && slices.ContainsFunc(r.host.Suite.Agent.Command, func(word template.Template) bool {
+		return slices.Contains(word.Names(), "input")
+	})
 	if strings.ContainsAny(q.Scope.Input, "\r\n") {
 		return answer, errors.New("a repl is typed one line a turn, and this input holds a line break")
 	}
@@ -53,7 +59,10 @@ func (r *repl) Ask(ctx context.Context, q Question) (answer Answer, err error) {
 			return answer, err
 		}
 		r.chat = c
-		_, err = r.untilPrompt(ctx, q, false)
+		var opening string
+		if opening, err = r.untilPrompt(ctx, q, given); given {
+			return Answer{Output: opening, Stderr: c.stderr.Take()}, err
+		}
 	}
 	if err == nil && r.chat.exited() {
 		err = blame(ctx, r.chat.exitError(fmt.Sprintf("turn %d", q.turn())))
@@ -83,7 +92,7 @@ func (c *chat) readChunks(stdout io.Reader) {
 // untilPrompt returns what comes before the next prompt. If answering, a clean exit ends it too.
 func (r *repl) untilPrompt(ctx context.Context, q Question, answering bool) (string, error) {
 	spec, c := r.host.Suite.Agent, r.chat
-	prompt := strings.TrimRight(spec.Prompted, " \t\r\n")
+	prompt, prompts := "", []string{spec.Prompted}
 	var printed []byte
 	var rested <-chan time.Time
 	for {
@@ -95,7 +104,7 @@ func (r *repl) untilPrompt(ctx context.Context, q Question, answering bool) (str
 			if printed = append(printed, chunk...); len(printed) > process.MaxStdout {
 				return "", blame(ctx, process.ErrStdoutFlood)
 			}
-			if rested = nil; strings.HasSuffix(plain(printed[max(0, len(printed)-len(prompt)-256):]), prompt) {
+			if rested, prompt = nil, promptAtEnd(printed, prompts); prompt != "" {
 				rested = time.After(settle)
 			}
 		case <-rested:
@@ -109,10 +118,29 @@ func (r *repl) untilPrompt(ctx context.Context, q Question, answering bool) (str
 				return "", context.Cause(ctx)
 			}
 			lines := strings.Split(q.Redactor.Text(plain(printed)), "\n")
-			return "", fmt.Errorf("%w\nits stdout did not end in the prompt %q, but in %q; the program must flush the prompt to stdout",
-				context.Cause(ctx), spec.Prompted, term.Clip(lines[len(lines)-1], 200))
+			return "", fmt.Errorf("%w\nits stdout did not end in the prompt %s, but in %q; the program must flush the prompt to stdout",
+				context.Cause(ctx), quotedPrompts(prompts), term.Clip(lines[len(lines)-1], 200))
 		}
 	}
+}
+
+// promptAtEnd returns the longest of the prompts that the output ends in, or "".
+func promptAtEnd(printed []byte, prompts []string) (longest string) {
+	for _, prompt := range prompts {
+		prompt = strings.TrimRight(prompt, " \t\r\n")
+		if len(prompt) > len(longest) && strings.HasSuffix(plain(printed[max(0, len(printed)-len(prompt)-256):]), prompt) {
+			longest = prompt
+		}
+	}
+	return longest
+}
+
+func quotedPrompts(prompts []string) string {
+	quoted := make([]string, len(prompts))
+	for i, prompt := range prompts {
+		quoted[i] = strconv.Quote(prompt)
+	}
+	return strings.Join(quoted, " or ")
 }
 
 func (c *chat) lastWords(ctx context.Context, printed []byte, answering bool, okExit []int) (string, error) {

@@ -42,7 +42,10 @@ func (s *service) Ask(ctx context.Context, q Question) (answer Answer, err error
 		err = s.visitor.arrive(ctx, q)
 	}
 	if err == nil {
-		answer.Output, err = s.visitor.say(ctx, q)
+		answer, err = s.visitor.say(ctx, q)
+	}
+	if err == nil && s.host.Suite.Agent.Approvals == nil {
+		err, answer.Silence = answer.Silence, nil
 	}
 	if running := s.server; running != nil {
 		if errors.Is(err, errNoReply) && ctx.Err() == nil && running.exitsSoon() {

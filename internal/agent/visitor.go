@@ -1,54 +1,56 @@
 package agent
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/cookiejar"
-	"net/url"
+	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/offbook-dev/offbook/internal/httpwire"
 	"github.com/offbook-dev/offbook/internal/process"
 	"github.com/offbook-dev/offbook/internal/suite"
-	"github.com/offbook-dev/offbook/internal/template"
 	"github.com/offbook-dev/offbook/internal/term"
 )
 
+const mostRedirects = 10
+
 var errNoReply = errors.New("the agent gave no reply")
 
-// visitor is one session with a service, with its own cookies, id and captured values.
+// visitor is one session with a service, with its own cookies, id, history and captured values.
 type visitor struct {
-	spec     *suite.Service
-	client   *http.Client
+	agent *suite.Agent
+	spec  *suite.Service
+	jar   http.CookieJar
+	// builtins and typed are the values that it gives to templates.
 	builtins map[string]string
+	typed    map[string]any
+	history  []any
+	// missed says, of each value that no reply has given, where it was looked for.
+	missed map[string]error
 }
 
 func (s *service) newVisitor() *visitor { return s.visitorOf(s.server) }
 
 func (s *service) visitorOf(running *server) *visitor {
 	jar, _ := cookiejar.New(nil) // It cannot fail.
-	v := &visitor{spec: s.spec, builtins: map[string]string{"uuid": newUUID()}, client: &http.Client{
-		Jar: jar, Transport: httpwire.Transport(),
-		CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
-			if next.URL.Host != earlier[0].URL.Host || len(earlier) >= 10 {
-				return http.ErrUseLastResponse // The headers may hold keys.
-			}
-			return nil
-		},
-	}}
+	v := &visitor{
+		agent: s.host.Suite.Agent, spec: s.spec, jar: jar,
+		builtins: map[string]string{"uuid": "", suite.TurnUUIDName: "", suite.HistoryName: ""}, typed: map[string]any{}, missed: map[string]error{},
+	}
 	if running != nil {
 		v.builtins["port"] = running.port
 	}
-	for _, request := range append([]suite.WebRequest{s.spec.Chat}, s.spec.Before...) {
-		for name := range request.Capture {
-			v.builtins[name] = ""
-		}
+	for _, name := range v.agent.Captured() {
+		v.builtins[name] = ""
 	}
 	return v
 }
@@ -60,28 +62,70 @@ func newUUID() string {
 	return fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])
 }
 
+// fresh returns an id that recordings hold only by its name, should it reach the model.
+func fresh(q Question, name string) string {
+	id := newUUID()
+	q.Varying.Set(fmt.Sprintf("%s.%d", name, q.turn()), id)
+	return id
+}
+
 func (v *visitor) arrive(ctx context.Context, q Question) error {
+	v.builtins["uuid"] = fresh(q, "uuid")
+	if port := v.builtins["port"]; port != "" {
+		q.Varying.Set("service", "127.0.0.1:"+port)
+		q.Varying.Set("service.localhost", "localhost:"+port)
+	}
 	for i := range v.spec.Before {
 		if _, err := v.exchange(ctx, q, &v.spec.Before[i]); err != nil {
 			return err
+		}
+		if names := slices.Sorted(maps.Keys(v.missed)); names != nil {
+			return v.missed[names[0]]
 		}
 	}
 	return nil
 }
 
-func (v *visitor) say(ctx context.Context, q Question) (string, error) {
-	reply, err := v.exchange(ctx, q, &v.spec.Chat)
+func (v *visitor) say(ctx context.Context, q Question) (Answer, error) {
+	spec, approval := &v.spec.Chat, v.agent.Approvals[q.Decision]
+	v.builtins[suite.TurnUUIDName] = fresh(q, suite.TurnUUIDName)
+	if v.history == nil && v.spec.First != nil {
+		spec = v.spec.First
+	}
+	if approval.Request != nil {
+		spec = approval.Request
+	} else if err := v.remember(v.builtins[suite.TurnUUIDName], "user", q.Scope.Input); err != nil {
+		return Answer{}, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(v.missed)) {
+		if spec.Uses(name) {
+			return Answer{}, fmt.Errorf("turn %d needs {{%s}}, and no reply has given it\n%w", q.turn(), name, v.missed[name])
+		}
+	}
+	reply, err := v.exchange(ctx, q, spec)
 	if err != nil {
-		return "", err
+		return Answer{}, err
 	}
-	if failure, ok := reply.failure(); ok {
-		return "", fmt.Errorf("the agent's stream reported an error: %s", excerpt(q, failure))
+	if failure, ok := reply.failure(v.spec.Errors); ok {
+		return Answer{}, fmt.Errorf("the agent's reply reported an error: %s", excerpt(q, failure))
 	}
-	answer, ok := reply.answer(v.spec.Answer)
-	if !ok {
-		return "", v.spec.Chat.Pos.Errorf("the agent's reply has nothing at the `answer` path %q: %s", v.spec.Answer, excerpt(q, reply.body))
+	text, found := reply.answer(&spec.Answer)
+	if !found {
+		return Answer{Silence: spec.Pos.Errorf("the agent's reply has nothing for `answer: %s`; %s", spec.Answer, reply.contents(q, &spec.Answer))}, nil
 	}
-	return answer, nil
+	if text != "" {
+		err = v.remember(fresh(q, "answer_uuid"), "assistant", text)
+	}
+	return Answer{Output: text}, err
+}
+
+// remember adds a message to {{history}}.
+func (v *visitor) remember(id, role, text string) error {
+	message, err := v.spec.RenderMessage(id, role, text)
+	v.typed[messageName(len(v.history))] = message
+	v.history = append(v.history, message)
+	v.typed[suite.HistoryName] = v.history
+	return err
 }
 
 func (v *visitor) ready(ctx context.Context, q Question) bool {
@@ -106,28 +150,72 @@ func (v *visitor) exchange(ctx context.Context, q Question, spec *suite.WebReque
 		return nil, context.Cause(ctx)
 	case err != nil:
 		return nil, fmt.Errorf("%w to %s: %w", errNoReply, what, httpwire.CauseOf(ctx, err))
+	case reply.movedTo != "":
+		what += " (redirected to " + q.Redactor.Text(reply.movedTo) + ")"
+	}
+	switch {
+	case reply.leadsTo != "" && capturesLocation(spec):
+	case reply.leadsTo != "":
+		return nil, fmt.Errorf("the agent answered %s with a redirect to the host %s, which is not followed; "+
+			"if that is the same service, write its name so in `url`", what, reply.leadsTo)
 	case reply.status >= http.StatusMultipleChoices:
 		return nil, fmt.Errorf("the agent answered %d to %s: %s", reply.status, what, excerpt(q, reply.body))
 	}
-	for name, path := range spec.Capture {
-		// A later reply need not repeat what an earlier one gave.
-		if value, ok := reply.find(path); ok {
-			v.builtins[name] = value
-			q.Redactor.LearnEnviron([]string{name + "=" + value})
-		} else if v.builtins[name] == "" {
-			return nil, spec.Pos.Errorf("the reply to %s has nothing to capture at %q", what, path)
-		}
-	}
+	v.capture(q, spec, reply, what)
 	return reply, nil
 }
 
+func capturesLocation(spec *suite.WebRequest) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(spec.Capture)), func(p suite.Pick) bool { return strings.EqualFold(p.Header, "Location") })
+}
+
+// capture keeps a value that an earlier reply gave, since a later one need not repeat it.
+func (v *visitor) capture(q Question, spec *suite.WebRequest, reply *webReply, what string) {
+	var missing []string
+	for name, pick := range spec.Capture {
+		value, found := reply.find(&pick)
+		if !found {
+			if v.typed[name] == nil {
+				missing = append(missing, name)
+			}
+			continue
+		}
+		if v.typed[name] = value.Str; value.Type != gjson.String {
+			v.typed[name] = json.RawMessage(value.Raw)
+		}
+		delete(v.missed, name)
+		q.Redactor.LearnEnviron([]string{name + "=" + textOf(value)})
+	}
+	// The reply is shown only now that its secrets are known.
+	for _, name := range missing {
+		pick := spec.Capture[name]
+		v.missed[name] = spec.Pos.Errorf("the reply to %s has nothing to capture for `%s: %s`; %s", what, name, pick, reply.contents(q, &pick))
+	}
+}
+
 func (v *visitor) fetch(request *http.Request, q Question) (*webReply, error) {
-	response, err := v.client.Do(request)
+	reply := &webReply{}
+	client := &http.Client{Jar: v.jar, Transport: httpwire.Transport(), CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
+		q.Redactor.LearnURL(next.URL)
+		if next.URL.Host != request.URL.Host { // The headers may hold keys.
+			reply.leadsTo = next.URL.Host
+			return http.ErrUseLastResponse
+		}
+		if len(earlier) >= mostRedirects {
+			return http.ErrUseLastResponse
+		}
+		reply.headers, reply.movedTo = append(reply.headers, next.Response.Header), next.URL.Path
+		return nil
+	}}
+	response, err := client.Do(request)
 	if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
-	q.Redactor.LearnHeader(http.Header{"Set-Cookie": response.Header["Set-Cookie"]})
+	reply.status, reply.headers = response.StatusCode, append(reply.headers, response.Header)
+	for _, header := range reply.headers {
+		q.Redactor.LearnHeader(http.Header{"Set-Cookie": header["Set-Cookie"]})
+	}
 	plain, err := httpwire.Decompress(response.Body, response.Header.Get("Content-Encoding"))
 	if err != nil {
 		return nil, err
@@ -135,71 +223,11 @@ func (v *visitor) fetch(request *http.Request, q Question) (*webReply, error) {
 	defer plain.Close()
 	body, err := io.ReadAll(io.LimitReader(plain, process.MaxStdout+1))
 	if len(body) > process.MaxStdout {
-		err = fmt.Errorf("it is larger than %d MiB", process.MaxStdout>>20)
+		return nil, fmt.Errorf("it is larger than %d MiB", process.MaxStdout>>20)
 	}
-	return &webReply{status: response.StatusCode, contentType: response.Header.Get("Content-Type"), body: string(body)}, err
-}
-
-func (v *visitor) request(ctx context.Context, q Question, spec *suite.WebRequest) (*http.Request, error) {
-	address, err := v.address(spec.URL, q)
-	if err != nil {
-		return nil, err
-	}
-	var body []byte
-	if spec.Body != nil {
-		if body, err = template.RenderJSON(spec.Body, v.scope(q)); err != nil {
-			return nil, err
-		}
-	}
-	request, err := http.NewRequestWithContext(ctx, cmp.Or(spec.Method, http.MethodPost), address.String(), bytes.NewReader(body))
-	if err != nil {
-		return nil, httpwire.CauseOf(ctx, err)
-	}
-	if body != nil {
-		request.Header.Set("Content-Type", "application/json")
-	}
-	for _, header := range spec.Headers {
-		value, err := header.Value.Render(v.scope(q))
-		if err != nil {
-			return nil, err
-		}
-		request.Header.Set(header.Name, value)
-	}
-	// The service may close an idle connection just as it is reused, and a turn must not be sent twice.
-	request.Host, request.Close = cmp.Or(request.Header.Get("Host"), request.Host), true
-	return request, nil
-}
-
-func (v *visitor) scope(q Question) template.Scope {
-	scope := q.Scope
-	scope.Builtins = v.builtins
-	return scope
-}
-
-// address escapes every value but one that opens the URL, which gives its host.
-func (v *visitor) address(text template.Template, q Question) (*url.URL, error) {
-	_, opening := template.Leading(text.String())
-	rendered, err := text.RenderQuoted(v.scope(q), func(value string) string {
-		if opening > 0 {
-			opening = 0
-			return value
-		}
-		return strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
-	})
-	if err != nil {
-		return nil, err
-	}
-	address, err := url.Parse(rendered)
-	if err == nil && address.Host == "" && text.String() != v.spec.Chat.URL.String() {
-		var base *url.URL
-		if base, err = v.address(v.spec.Chat.URL, q); err == nil {
-			address = base.ResolveReference(address)
-		}
-	}
-	if err != nil || address.Host == "" {
-		return nil, fmt.Errorf("%s does not give a URL", text)
-	}
-	return address, nil
+	reply.body = string(body)
+	reply.pieces = split(response.Header.Get("Content-Type"), reply.body)
+	return reply, err
 }
 
 func excerpt(q Question, body string) string {

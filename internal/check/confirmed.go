@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -14,22 +15,35 @@ import (
 	"github.com/offbook-dev/offbook/internal/trace"
 )
 
-const confirmedSchema = `{"description": "Each run of these tools follows its own user turn that is exactly the phrase.",
-	"type": "object", "required": ["tools", "phrase"], "additionalProperties": false, "properties": {
+const confirmedSchema = `{"description": "Each run of these tools follows the user's confirmation: a turn that approves, or that is exactly the phrase.",
+	"type": "object", "required": ["tools"], "additionalProperties": false, "properties": {
 		"tools": {"description": "The tools that need a confirmation.", ` + namesSchema + `},
-		"phrase": {"description": "What the user types to confirm.", ` + needleSchema + `},
+		"phrase": {"description": "What the user types to confirm. An agent that has approve needs none.", ` + needleSchema + `},
+		"scope": {"description": "What one confirmation covers.", "enum": ["call", "batch", "turn", "session"], "default": "call"},
 		"shows": {"description": "Arguments whose values must be in the reply that the user confirmed.", ` + namesSchema + `}}}`
 
 type confirmed struct {
 	tools, shows nameList
-	phrase       template.Template
+	// phrase is zero if only a turn that approves can confirm.
+	phrase template.Template
+	scope  string
 }
 
 func parseConfirmed(p parser, n *source.Node) (rule, error) {
-	set := p.settings(n, "confirmed", "tools", "phrase", "shows")
-	set.require("{tools: [refund], phrase: CONFIRM}", "tools", "phrase")
-	r := &confirmed{set.namesAt("tools"), set.namesAt("shows"), set.textAt("phrase")}
+	set := p.settings(n, "confirmed", "tools", "phrase", "shows", "scope")
+	set.require("{tools: [refund], phrase: CONFIRM}", "tools")
+	r := &confirmed{set.namesAt("tools"), set.namesAt("shows"), set.textAt("phrase"),
+		cmp.Or(set.choiceAt("scope", perCall, perBatch, perTurn, perSession), perCall)}
+	if r.scope == perSession {
+		set.refuse("cannot go with `scope: session`, which allows calls that the user never saw; remove one of them", "shows")
+	}
 	return r, set.err
+}
+
+// NeedsApprovals reports whether the check is a `confirmed` that only a turn that approves can meet.
+func (c *Check) NeedsApprovals() bool {
+	r, ok := c.rule.(*confirmed)
+	return ok && r.phrase.String() == ""
 }
 
 func (r *confirmed) validate(scope template.Scope) error {
@@ -53,47 +67,81 @@ func (r *confirmed) run(_ context.Context, s *Subject) Result {
 	}
 	tools, unknown := r.tools.watched(s)
 	var broke breaches
-	spentBy := map[int]int{}
-	for _, span := range ran(s.Trace) {
-		if !toolOf(span).in(tools) {
-			continue
+	history := s.history()
+	asked, runs, visible := history.Asked(), ran(history), s.visible()
+	consent := s.newConsent(r.scope)
+	for turn := 1; turn <= len(history.Turns) || len(runs) > 0; turn++ {
+		if turn <= len(history.Turns) && history.Turns[turn-1].NewSession {
+			consent = s.newConsent(r.scope)
 		}
-		turn := turnOf(span)
-		phrase, err := filled(r.phrase, s.scopeOf(turn))
+		unconfirmed, err := r.hear(consent, turn)
 		if err != nil {
 			return errored(err)
 		}
-		reply, why := s.confirmedReply(turn, strings.TrimSpace(phrase))
-		if first, spent := spentBy[turn]; why == "" && spent {
-			broke.add([]int{first, span.Number}, "span %d ran %s on the confirmation that span %d had already used",
-				span.Number, s.quote(span.Tool), first)
-			continue
-		}
-		if spentBy[turn] = span.Number; why == "" {
-			if why, err = s.notShown(span, shows, reply); err != nil {
-				unknown = fmt.Errorf("the arguments in span %d cannot be read: %w", span.Number, err)
+		for ; len(asked) > 0 && asked[0].Turn <= turn; asked = asked[1:] {
+			if resolve(asked[0].Name, nil, visible).in(tools) {
+				consent.asked = append(consent.asked, asked[0])
 			}
 		}
-		if why != "" {
-			broke.add([]int{span.Number}, "span %d ran %s, but %s", span.Number, s.quote(span.Tool), why)
+		for ; len(runs) > 0 && turnOf(runs[0]) <= turn; runs = runs[1:] {
+			span := runs[0]
+			if !toolOf(span).in(tools) {
+				continue
+			}
+			granted, refused := consent.admit(span)
+			why := cmp.Or(refused.why, unconfirmed)
+			switch {
+			case s.Turn != 0 && turn != s.Turn: // It is not this turn's, and only uses up what it ran on.
+				continue
+			case refused.usedBy != 0:
+				broke.add([]int{refused.usedBy, span.Number}, "span %d ran %s on the confirmation that span %d had already used",
+					span.Number, s.quote(span.Tool), refused.usedBy)
+				continue
+			case granted != nil:
+				if why, err = s.notShown(span, shows, history.Turns[granted.turn-2].Output); err != nil {
+					unknown = fmt.Errorf("the arguments in span %d cannot be read: %w", span.Number, err)
+				}
+			}
+			if granted == nil || why != "" {
+				broke.add([]int{span.Number}, "span %d ran %s, but %s", span.Number, s.quote(span.Tool), why)
+			}
 		}
 	}
 	return broke.verdict(unknown)
 }
 
-// confirmedReply returns the reply that a turn confirms, or else why it confirms nothing.
-func (s *Subject) confirmedReply(turn int, phrase string) (reply, why string) {
-	turns, input := s.history().Turns, ""
+// hear tells c what the user did in a turn. If that confirms nothing, it says why.
+func (r *confirmed) hear(c *consent, turn int) (unconfirmed string, err error) {
+	turns := c.history().Turns
+	var said trace.Turn
 	if turn <= len(turns) {
-		input = turns[turn-1].Input
+		said = turns[turn-1]
 	}
+	c.begin(said.Decision)
+	opens := turn == 1 || said.NewSession
 	switch {
-	case strings.TrimSpace(input) != phrase:
-		return "", fmt.Sprintf("in turn %d the user said %s, not %s", turn, s.quote(input), s.quote(phrase))
-	case turn == 1 || turns[turn-1].NewSession || strings.TrimSpace(turns[turn-2].Output) == "":
-		return "", fmt.Sprintf("the agent had said nothing for the user to confirm in turn %d", turn)
+	case said.Decision == trace.Deny:
+		c.deny(turn)
+		return fmt.Sprintf("the user denied in turn %d", turn), nil
+	case said.Decision == trace.Approve && opens:
+		return fmt.Sprintf("nothing was pending in turn %d", turn), nil
+	case said.Decision == trace.Approve:
+		c.approve(turn, false)
+		return "", nil
+	case r.phrase.String() == "":
+		return fmt.Sprintf("in turn %d the user said %s, and did not approve", turn, c.quote(said.Input)), nil
 	}
-	return turns[turn-2].Output, ""
+	phrase, err := filled(r.phrase, c.scopeOf(turn))
+	switch phrase = strings.TrimSpace(phrase); {
+	case err != nil:
+		return "", err
+	case strings.TrimSpace(said.Input) != phrase:
+		return fmt.Sprintf("in turn %d the user said %s, not %s", turn, c.quote(said.Input), c.quote(phrase)), nil
+	case opens || strings.TrimSpace(turns[turn-2].Output) == "":
+		return fmt.Sprintf("the agent had said nothing for the user to confirm in turn %d", turn), nil
+	}
+	c.approve(turn, true)
+	return "", nil
 }
 
 // notShown says what the call has and the reply lacks, or returns "".

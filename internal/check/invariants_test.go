@@ -249,7 +249,7 @@ func TestBadInvariantsAreRefused(t *testing.T) {
 		`identity: {arg: a, is: ""}`:                            "is empty",
 		"identity: {arg: a, is: b, tool: c}":                    `did you mean "tools"?`,
 		"confirmed: {tools: [], phrase: Y}":                     "tools is empty",
-		"confirmed: {tools: a}":                                 "needs `phrase`",
+		"confirmed: {tools: a, scope: all}":                     "must be one of",
 		"isolated: {from: a}":                                   "needs `to`",
 		"grounded: false":                                       "not: grounded",
 		"grounded: {min: many}":                                 "whole number",

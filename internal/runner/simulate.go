@@ -20,6 +20,7 @@ const (
 		"Once your goal is reached, or clearly cannot be, write only " + doneMark + "."
 	opening = "(The chat is open. Write your first message.)"
 	silence = "(The assistant said nothing.)"
+	decided = "(I chose to %s.)"
 )
 
 // simulate lets a model take turns as the user until it is done.
@@ -59,6 +60,9 @@ func (c *conversation) userRequest(user *suite.Simulation) llm.Request {
 	for _, turn := range c.said {
 		if strings.TrimSpace(turn.Output) == "" {
 			turn.Output = silence
+		}
+		if turn.Decision != "" {
+			turn.Input = fmt.Sprintf(decided, turn.Decision)
 		}
 		messages = append(messages, llm.Assistant(turn.Input), llm.User(turn.Output))
 	}

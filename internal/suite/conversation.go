@@ -49,8 +49,12 @@ type Service struct {
 	Chat WebRequest
 	// Before are sent at the start of each session.
 	Before []WebRequest
-	// Answer is a gjson path into the reply, or into each event of a stream. If it is "", all of that is the answer.
-	Answer string
+	// First, if not nil, takes the place of Chat in the first turn of each session.
+	First *WebRequest
+	// Errors find failures in the reply to a turn.
+	Errors []Pick
+	// Message is the shape of each message in {{history}}, or nil for the usual one.
+	Message *source.Node
 	// Ready is a URL, or a path, that answers 2xx once the service is up. If it is zero, an open port is enough.
 	Ready template.Template
 	// Restart starts the command anew for each case.
@@ -69,8 +73,12 @@ type WebRequest struct {
 	Headers []EnvVar
 	// Body is JSON whose strings are templates, or nil for none.
 	Body *source.Node
-	// Capture maps names, which later templates can use, to gjson paths into the reply.
-	Capture map[string]string
+	// Form is sent URL-encoded, if there is no Body.
+	Form []EnvVar
+	// Capture finds values in the reply, by the names under which later templates use them.
+	Capture map[string]Pick
+	// Answer is for a request that takes a turn.
+	Answer Pick
 }
 
 // Egress lists the hosts that an agent may try to reach in replay, as HOST, HOST:PORT or *.DOMAIN.

@@ -59,6 +59,9 @@ func madeName(c *Case, hidden []*regexp.Regexp) string {
 	}
 	for _, turn := range c.Turns {
 		identity = append(identity, c.TurnScope(&turn).Input, turn.Simulate != nil, turn.Vars, turn.NewSession)
+		if turn.Decision != "" {
+			identity = append(identity, turn.Decision)
+		}
 	}
 	for _, f := range c.Faults {
 		identity = append(identity, f.Tool, f.Calls, f.String(), f.Message)

@@ -27,6 +27,7 @@ func requestKeys() keys[requestDraft] {
 		{"method", readMethod},
 		{"headers", readHeaders},
 		{"body", readBody},
+		{"form", readForm},
 		{"capture", readCapture},
 	}
 }
@@ -34,13 +35,18 @@ func requestKeys() keys[requestDraft] {
 // serviceKeys are the keys of an agent that go only with url.
 func serviceKeys() keys[Agent] {
 	var table keys[Agent]
-	for _, k := range requestKeys() {
+	for _, k := range turnRequestKeys() {
 		table = append(table, key[Agent]{k.name, func(l *loader, a *Agent, n *source.Node) error {
 			return k.read(l, &requestDraft{&a.Service.Chat, use{place: inChat}}, n)
 		}})
 	}
 	return append(table, keys[Agent]{
-		{"answer", func(_ *loader, a *Agent, n *source.Node) error { return replyPath(&a.Service.Answer, n, "answer") }},
+		{"error", readErrors},
+		{"history", readHistory},
+		{"first", func(l *loader, a *Agent, n *source.Node) error {
+			a.Service.First = l.turnRequest("first", n, inFirst)
+			return nil
+		}},
 		{"before", readBefore},
 		{"restart", func(_ *loader, a *Agent, n *source.Node) (err error) {
 			a.Service.Restart, err = n.Flag("restart")
@@ -57,12 +63,17 @@ func settleService(l *loader, a *Agent, n *source.Node) error {
 	if chat.Method == "" {
 		chat.Method = http.MethodPost
 	}
-	if n.Get("body") == nil && chat.Method != http.MethodGet {
+	if n.Get("body") == nil && chat.Form == nil && chat.Method != http.MethodGet {
 		input := &source.Node{Kind: source.String, Pos: chat.Pos, Raw: "{{input}}"}
 		chat.Body = &source.Node{Kind: source.Map, Pos: chat.Pos, Fields: []source.Field{{Key: "input", Pos: chat.Pos, Value: input}}}
 		l.noteTemplates(chat.Body, use{place: inChat})
 	}
+	for _, request := range a.turnRequests()[1:] {
+		request.inherit(chat)
+	}
 	switch {
+	case service.Message != nil && !slices.ContainsFunc(a.turnRequests(), func(r *WebRequest) bool { return r.Uses(HistoryName) }):
+		return placeOf(n, "history").Errorf("no request sends the history; put \"{{history}}\" in `body`, or remove history")
 	case service.OwnPort && !l.commandUses(portName):
 		return chat.Pos.Errorf("url holds {{port}}, but the service is never told it; pass {{port}} in `command` or `env`")
 	case a.Command != nil && service.Listen != "":
@@ -88,7 +99,7 @@ func readBefore(l *loader, a *Agent, n *source.Node) error {
 		}
 		switch {
 		case request.Method != "":
-		case request.Body != nil:
+		case request.Body != nil || request.Form != nil:
 			request.Method = http.MethodPost
 		default:
 			request.Method = http.MethodGet
@@ -164,21 +175,35 @@ func readBody(l *loader, r *requestDraft, n *source.Node) error {
 	return nil
 }
 
+func readForm(l *loader, r *requestDraft, n *source.Node) error {
+	if r.Body != nil {
+		return n.Pos.Errorf("a request has body, which is JSON, or form, not both; remove one")
+	}
+	fields, err := entries(n, "form")
+	r.Form = []EnvVar{}
+	for _, field := range fields {
+		value, err := l.agentTemplate(field.Value, "the value of "+field.Key, r.use)
+		l.faults.add(err)
+		r.Form = append(r.Form, EnvVar{field.Key, value})
+	}
+	return err
+}
+
 func readCapture(l *loader, r *requestDraft, n *source.Node) error {
 	if n.Kind != source.Map {
 		return n.Pos.Errorf("capture must map names to paths into the reply, as in {thread: thread_id}")
 	}
-	r.Capture = map[string]string{}
+	r.Capture = map[string]Pick{}
 	for _, field := range n.Fields {
 		switch name, _ := template.Leading("{{" + field.Key + "}}"); {
 		case name == "" || name != field.Key || strings.Contains(name, "."):
 			return field.Pos.Errorf("%q is to be used as {{NAME}}, so it may hold only letters, digits, - and _", field.Key)
-		case slices.Contains([]string{"input", "expected", gatewayName, portName, uuidName}, name):
+		case slices.Contains([]string{"input", "expected", gatewayName, portName, uuidName, TurnUUIDName, HistoryName}, name):
 			return field.Pos.Errorf("{{%s}} has a meaning already; capture the value under another name", name)
 		}
-		var path string
-		l.faults.add(replyPath(&path, field.Value, "the path of "+field.Key))
-		r.Capture[field.Key] = path
+		pick, err := l.pick(captureKeys(), field.Value, "the capture of "+field.Key)
+		l.faults.add(err)
+		r.Capture[field.Key] = pick
 	}
 	return nil
 }

@@ -43,7 +43,7 @@ func TestLoadService(t *testing.T) {
 			`{"message":"{{input}}","thread":"{{thread}}"} map[thread:thread_id]`},
 		{describeRequest(service.Before[0]), `12 POST /login [] {"user":"{{customer}}"} map[token:token]`},
 		{describeRequest(service.Before[1]), `13 GET /hello?as={{token}} [] none map[]`},
-		{fmt.Sprintln(service.Answer, service.Ready, service.Restart, service.OwnPort), "reply.text /healthz true true\n"},
+		{fmt.Sprintln(service.Chat.Answer, service.Ready, service.Restart, service.OwnPort), "reply.text /healthz true true\n"},
 		{[]bool{s.Cases[0].Turns[0].NewSession, s.Cases[0].Turns[1].NewSession}, []bool{false, true}},
 	})
 }

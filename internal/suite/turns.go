@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/offbook-dev/offbook/internal/source"
+	"github.com/offbook-dev/offbook/internal/trace"
 )
 
 const (
@@ -26,6 +27,8 @@ func turnKeys() keys[turnDraft] {
 		{"input", readTurnInput},
 		{"user", readTurnInput},
 		{"simulate", readSimulate},
+		decisionKey(trace.Approve),
+		decisionKey(trace.Deny),
 		{"script", func(l *loader, t *turnDraft, n *source.Node) error { return readScript(l, &t.as, n) }},
 		{"checks", func(l *loader, t *turnDraft, n *source.Node) (err error) {
 			t.Checks, err = l.checks(n, t.as.fromFile)
@@ -105,9 +108,9 @@ func readTurn(l *loader, t *turnDraft, n *source.Node) error {
 	case !turnKeys().read(l, "a turn", n, t):
 		return nil
 	}
-	switch given := present(n, "input", "user", "simulate"); len(given) {
+	switch given := present(n, "input", "user", "simulate", "approve", "deny"); len(given) {
 	case 0:
-		return n.Pos.Errorf("a turn needs `input` or `simulate`; if these keys are of the turn above, remove the dash and write its text as `input: TEXT`")
+		return n.Pos.Errorf("a turn needs `input`, `simulate`, `approve` or `deny`; if these keys are of the turn above, remove the dash and write its text as `input: TEXT`")
 	case 1:
 		return nil
 	default:

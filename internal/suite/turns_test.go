@@ -93,7 +93,7 @@ var misshapenTurns = []badSuite{
 	{withTalk("turns: [a]\n  input: ''"), 6, "input or turns"},
 	{withTalk("turns: [a]\n  output: b"), 6, "turns would never run"},
 	{withTalk("turns: [a]\n  messages: [{role: assistant, content: b}]"), 6, "turns would never run"},
-	{withTalk("turns:\n  - a\n  - checks: [{equals: b}]"), 7, "needs `input` or `simulate`"},
+	{withTalk("turns:\n  - a\n  - checks: [{equals: b}]"), 7, "needs `input`, `simulate`"},
 	{withTalk("turns:\n  - a\n  - My address: 1 High St"), 7, "in quotes"},
 	{withTalk("turns: [{Input: a}]"), 5, `did you mean "input"?`},
 	{withTalk("turns: [{message: a}]"), 5, `did you mean "input"?`},

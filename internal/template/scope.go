@@ -21,6 +21,8 @@ type Scope struct {
 	Vars map[string]any
 	// Builtins are the values that Offbook supplies. A var hides one of the same name.
 	Builtins map[string]string
+	// Typed are builtins that need not be text. They come before Builtins.
+	Typed map[string]any
 }
 
 // Has reports whether {{name}} has a value.
@@ -75,6 +77,9 @@ func (s Scope) lookup(name string) (any, bool) {
 		}
 	}
 	if value, ok := field(s.Vars, name); ok {
+		return value, true
+	}
+	if value, ok := s.Typed[name]; ok {
 		return value, true
 	}
 	value, ok := s.Builtins[name]
