@@ -45,15 +45,19 @@ func (f *Folders) anchor(word template.Template, text string, isProgram bool) (s
 	_, placeholder := template.Leading(written)
 	hasSlash := strings.Contains(filepath.ToSlash(path), "/")
 	looksLikePath := hasSlash || !isProgram && strings.Contains(path, ".")
-	if placeholder > 0 && !isProgram || !looksLikePath || filepath.IsAbs(path) || filepath.Clean(path) == "." {
+	if placeholder > 0 && !isProgram || !looksLikePath || filepath.IsAbs(path) || strings.Trim(path, `./\`) == "" {
 		return text, nil
 	}
 	beside := filepath.Join(f.SuiteDir, path)
-	if !exists(beside) {
-		return text, nil
-	}
-	if relative, inside := within(f.original, resolveExisting(filepath.Dir(beside))+string(filepath.Separator)+filepath.Base(beside)); inside {
+	// The last link is left alone, since an interpreter finds its virtual environment by it.
+	relative, inside := within(f.original, filepath.Join(resolveExisting(filepath.Dir(beside)), filepath.Base(beside)))
+	switch _, suiteIsCopied := within(f.original, f.SuiteDir); {
+	case inside && (exists(filepath.Join(f.Workspace, relative)) && exists(beside) || !suiteIsCopied):
 		return flag + filepath.Join(f.Workspace, relative), nil
+	case !exists(beside):
+		return text, nil
+	case inside: // It was left out of the copy, as what setup builds in .offbook is.
+		return flag + beside, nil
 	}
 	if filepath.IsLocal(path) && exists(filepath.Join(f.original, path)) {
 		return "", fmt.Errorf(`%s is both beside the suite and in the workspace; write "%s{{suite_dir}}/%[1]s" or "%[2]s{{workspace}}/%[1]s"`, path, flag)
