@@ -92,7 +92,7 @@ func (c *chat) readChunks(stdout io.Reader) {
 // untilPrompt returns what comes before the next prompt. If answering, a clean exit ends it too.
 func (r *repl) untilPrompt(ctx context.Context, q Question, answering bool) (string, error) {
 	spec, c := r.host.Suite.Agent, r.chat
-	prompt, prompts := "", []string{spec.Prompted}
+	prompt, prompts := "", spec.Prompts
 	var printed []byte
 	var rested <-chan time.Time
 	for {

@@ -118,7 +118,7 @@ func (e *episode) ask(ctx context.Context, model string, request llm.Request) (*
 	defer cancel(nil)
 	if e.side == nil {
 		e.side = e.suite.Gateway.NewSession(context.WithoutCancel(ctx), gateway.Options{
-			Redactor: e.redactor, Recorded: e.recorded.harness, Advice: e.advice,
+			Redactor: e.redactor, Recorded: e.recorded.harness, Advice: e.advice, Varying: &e.varying,
 		})
 	}
 	timer := startClock(max(liveTimeout, e.suite.Timeout), func() { cancel(errors.New("the call to " + model + " timed out")) })

@@ -30,6 +30,8 @@ type conversation struct {
 	faults  *fault.Plan
 	clock   atomic.Pointer[clock]
 	said    []trace.Turn
+	// silences runs beside said.
+	silences []error
 }
 
 // timeout is the cause for which a turn was ended.
@@ -65,7 +67,7 @@ func (c *conversation) connect(ctx context.Context) {
 	c.wires = &agent.Wires{Case: c.testCase, Folders: c.folders, Spans: new(otlp.Session), Redactor: c.redactor, Varying: &c.varying, OnStray: c.cancel}
 	c.wires.Session = r.Gateway.NewSession(ctx, gateway.Options{
 		Redactor: c.redactor, Recorded: c.recorded.model, Script: c.testCase.Script, Clock: &c.order, Faults: c.faults,
-		Roles: r.Suite.Roles, Races: &r.races, Advice: c.advice, OnFault: c.cancel,
+		Varying: &c.varying, Roles: r.Suite.Roles, Races: &r.races, Advice: c.advice, OnFault: c.cancel,
 		OnWait: func(delay time.Duration) {
 			if running := c.clock.Load(); running != nil {
 				running.pause(delay)
@@ -75,7 +77,7 @@ func (c *conversation) connect(ctx context.Context) {
 	if r.Proxy != nil {
 		c.wires.Tools = r.Proxy.NewSession(ctx, toolproxy.Options{
 			Redactor: c.redactor, Recorded: c.recorded.tools, Scope: c.testCase.Scope(), Clock: &c.order, Faults: c.faults,
-			Advice: c.advice, OnFault: c.cancel, LiveEnviron: c.liveEnviron,
+			Advice: c.advice, OnFault: c.cancel, LiveEnviron: c.liveEnviron, Varying: &c.varying,
 		})
 	}
 }
@@ -120,17 +122,23 @@ func (c *conversation) say(ctx context.Context, scope template.Scope, turn *suit
 	if len(c.said) > 0 {
 		c.order.NextTurn()
 	}
+	if turn.Decision != "" {
+		scope.Input = c.suite.Suite.Agent.Approvals[turn.Decision].Input
+	}
 	limit := c.suite.timeout()
 	running := startClock(limit, func() { c.cancel(timeout(limit)) })
 	c.clock.Store(running)
-	answer, err := c.subject.Ask(ctx, agent.Question{Wires: c.wires, Scope: scope, Earlier: c.said, NewSession: turn.NewSession})
+	answer, err := c.subject.Ask(ctx, agent.Question{Wires: c.wires, Scope: scope, Earlier: c.said, NewSession: turn.NewSession, Decision: turn.Decision})
 	c.clock.Store(nil)
 	running.timer.Stop()
 
 	seconds := running.elapsed().Seconds()
 	c.Output, c.Stderr, c.seconds = answer.Output, c.Stderr+answer.Stderr, c.seconds+seconds
 	c.turns = append(c.turns, takenTurn{scope: scope, seconds: seconds})
-	c.said = append(c.said, trace.Turn{Input: scope.Input, Output: answer.Output, Simulated: turn.Simulate != nil, NewSession: turn.NewSession})
+	c.silences = append(c.silences, answer.Silence)
+	c.said = append(c.said, trace.Turn{
+		Input: scope.Input, Output: answer.Output, Simulated: turn.Simulate != nil, NewSession: turn.NewSession, Decision: turn.Decision,
+	})
 	if err != nil {
 		return err
 	}
@@ -155,7 +163,7 @@ func (c *conversation) disconnect(ctx context.Context) {
 	if c.err == nil {
 		c.err = context.Cause(ctx)
 	}
-	c.err = joinCauses(c.wires.Refusal(), c.err)
+	c.err = joinCauses(c.wires.Refusal(), joinCauses(c.unexplainedSilence(), c.err))
 	if c.err = joinCauses(model.Fault, joinCauses(tools.Fault, c.err)); c.err != nil {
 		return
 	}

@@ -41,16 +41,16 @@ func modelKeys() keys[Agent] {
 }
 
 func agentKeys() keys[Agent] {
-	return slices.Concat(commandKeys(), serviceKeys(), modelKeys(), keys[Agent]{{"ready", readReady}, {"timeout", readTimeout}})
+	return slices.Concat(commandKeys(), serviceKeys(), modelKeys(), approvalKeys(), keys[Agent]{{"ready", readReady}, {"timeout", readTimeout}})
 }
 
 // agentKind returns the key that settles what an agent is, and the keys that go with it.
 func agentKind(n *source.Node) (kind string, allowed []string) {
 	switch {
 	case n.Get("url") != nil:
-		return "url", append(serviceKeys().names(), "command", "env", "workspace", "ready", "timeout")
+		return "url", append(serviceKeys().names(), "command", "env", "workspace", "approve", "deny", "ready", "timeout")
 	case n.Get("command") != nil:
-		return "command", append(commandKeys().names(), "ready", "timeout")
+		return "command", append(commandKeys().names(), "approve", "deny", "ready", "timeout")
 	case n.Get("model") != nil:
 		return "model", append(modelKeys().names(), "timeout")
 	}
@@ -83,7 +83,7 @@ func readAgent(l *loader, s *Suite, n *source.Node) error {
 		return settleService(l, a, n)
 	case kind == "model" && n.Get("prompt") == nil:
 		a.Prompt = template.Parse("{{input}}")
-	case a.Protocol == REPL && a.Prompted == "":
+	case a.Protocol == REPL && a.Prompts == nil:
 		return placeOf(n, "protocol").Errorf("a repl needs `ready`, the text with which it asks for input, as in `ready: \"> \"`")
 	}
 	return nil
@@ -92,9 +92,7 @@ func readAgent(l *loader, s *Suite, n *source.Node) error {
 func readReady(l *loader, a *Agent, n *source.Node) (err error) {
 	switch {
 	case a.Protocol == REPL:
-		if a.Prompted = n.Raw; n.Kind == source.Null || isBlankText(n.Raw) {
-			return n.Pos.Errorf("ready must be the text with which the program asks for input, in quotes, as in `ready: \"> \"`")
-		}
+		return readPrompts(a, n)
 	case a.Service != nil:
 		a.Service.Ready, err = l.address(n, "ready", use{place: inReady})
 	case a.Protocol != unknownProtocol:

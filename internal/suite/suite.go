@@ -77,8 +77,6 @@ type Agent struct {
 	Env      []EnvVar
 	Protocol Protocol
 	OKExit   []int
-	// Prompted is the text with which a REPL asks for input: the key `ready`.
-	Prompted string
 	// Prompts are the texts with which a REPL asks for input: the key `ready`.
 	Prompts []string
 	// Approvals has the keys `approve` and `deny`.

@@ -35,7 +35,7 @@ func TestLoadTurns(t *testing.T) {
 	const later = "map[customer:sarah order:7 plan:fast]"
 	wantEqual(t, [][2]any{
 		{s.Agent.Protocol, REPL},
-		{s.Agent.Prompted, "{{you}}> "},
+		{s.Agent.Prompts, []string{"{{you}}> "}},
 		{describeTurns(c), []string{`"Hello, I am daniel" map[customer:daniel order:7] 0`, `"I am sarah" ` + later + " 1", `"1.10" ` + later + " 0", `"" ` + later + " 0"}},
 		{c.Turns[1].Pos.Line, 8},
 		{c.Turns[3].Simulate, &Simulation{"openai", "org/m", "Refund 7\nfor sarah", 5}},

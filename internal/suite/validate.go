@@ -51,6 +51,7 @@ func (l *loader) validateCases() {
 		}
 		l.faults.add(s.validateVerdict(c, note))
 		l.faults.add(l.validateInjected(c))
+		l.faults.add(s.validateDecisions(c))
 		l.faults.add(checkRepeats(c.Script))
 		if !misfit(l.validateAnswer(c, note)) && !c.Given() {
 			l.faults.add(s.Agent.validateCase(c))
