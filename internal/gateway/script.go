@@ -35,9 +35,13 @@ func (s *Session) script(w http.ResponseWriter, r *http.Request, c *call, endpoi
 	}
 	s.steps.release(mine)
 	index := mine.step
-	contentType, body, err := wire.EncodeResponse(endpoint, request, reply(&s.options.Script[index], index+1+mine.again*len(s.options.Script)))
+	step, err := withIDs(s.options.Script[index], s.config.Match.Bind, mine.body)
 	if err != nil {
-		return s.options.Script[index].Pos.Errorf("this step cannot be said in %s: %v", endpoint.Dialect, err)
+		return err
+	}
+	contentType, body, err := wire.EncodeResponse(endpoint, request, reply(step, index+1+mine.again*len(s.options.Script)))
+	if err != nil {
+		return step.Pos.Errorf("this step cannot be said in %s: %v", endpoint.Dialect, err)
 	}
 	c.exchange.Response = cassette.Response{
 		Status: http.StatusOK, Body: string(body),
@@ -45,7 +49,7 @@ func (s *Session) script(w http.ResponseWriter, r *http.Request, c *call, endpoi
 	}
 	httpwire.Write(w, &c.exchange.Response)
 	c.span = trace.Read(&c.exchange, trace.Scripted, s.config.Prices)
-	if usage := s.options.Script[index].Usage; usage != nil && c.span.Usage == nil {
+	if usage := step.Usage; usage != nil && c.span.Usage == nil {
 		c.span.Count(*usage, s.config.Prices) // A Chat stream carries it only if asked to.
 	}
 	return nil

@@ -1,0 +1,55 @@
+package gateway
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/offbook-dev/offbook/internal/jsontext"
+	"github.com/offbook-dev/offbook/internal/suite"
+	"github.com/offbook-dev/offbook/internal/term"
+)
+
+var idStandIn = regexp.MustCompile(`<id (last|[1-9]\d{0,3})>`)
+
+// withIDs returns a step in which <id N> is the Nth of the ids that match.bind finds in the request.
+func withIDs(step suite.Step, bind []*regexp.Regexp, body string) (_ *suite.Step, err error) {
+	if len(bind) == 0 {
+		return &step, nil
+	}
+	ids := distinctIDs(bind, body)
+	fill := func(text string, spell func(id string) string) string {
+		return idStandIn.ReplaceAllStringFunc(text, func(standIn string) string {
+			place, _ := strconv.Atoi(idStandIn.FindStringSubmatch(standIn)[1])
+			if place = cmp.Or(place, len(ids)); place == 0 || place > len(ids) {
+				err = step.Pos.Errorf("this step uses %s, but match.bind finds %s in the request", standIn, term.Count(len(ids), "id"))
+				return standIn
+			}
+			return spell(ids[place-1])
+		})
+	}
+	step.Say, step.Calls = fill(step.Say, func(id string) string { return id }), slices.Clone(step.Calls)
+	for i := range step.Calls {
+		step.Calls[i].Args = []byte(fill(string(step.Calls[i].Args), func(id string) string {
+			quoted, _ := jsontext.Marshal(id) // Text always can be.
+			return string(quoted[1 : len(quoted)-1])
+		}))
+	}
+	return &step, err
+}
+
+func distinctIDs(bind []*regexp.Regexp, body string) (ids []string) {
+	var places [][]int
+	for _, pattern := range bind {
+		places = append(places, pattern.FindAllStringIndex(body, -1)...)
+	}
+	slices.SortStableFunc(places, func(a, b []int) int { return a[0] - b[0] })
+	seen := map[string]bool{}
+	for _, place := range places {
+		if id := body[place[0]:place[1]]; !seen[id] {
+			ids, seen[id] = append(ids, id), true
+		}
+	}
+	return ids
+}
