@@ -15,6 +15,7 @@ import (
 
 	"github.com/offbook-dev/offbook/internal/jsontext"
 	"github.com/offbook-dev/offbook/internal/process"
+	"github.com/offbook-dev/offbook/internal/source"
 	"github.com/offbook-dev/offbook/internal/term"
 )
 
@@ -53,7 +54,7 @@ func (p *pooled) Ask(ctx context.Context, q Question) (Answer, error) {
 	}
 	w := p.worker
 	w.serve(q.Wires)
-	output, err := w.ask(ctx, q)
+	output, err := w.ask(ctx, q, p.host.Suite.Agent.Approvals[q.Decision].Fields)
 	if err != nil && !errors.Is(err, errReported) {
 		p.retire((*process.Process).Stop)
 	}
@@ -110,7 +111,7 @@ func (w *worker) idle() bool {
 	return false
 }
 
-func (w *worker) ask(ctx context.Context, q Question) (string, error) {
+func (w *worker) ask(ctx context.Context, q Question, more []source.Field) (string, error) {
 	vars := q.Scope.Vars
 	if vars == nil {
 		vars = map[string]any{}
@@ -123,6 +124,10 @@ func (w *worker) ask(ctx context.Context, q Question) (string, error) {
 	}{q.Case.Name, q.turn(), q.Scope.Input, vars})
 	if err != nil {
 		return "", fmt.Errorf("cannot be sent the case: %w", err)
+	}
+	if len(more) > 0 { // The two objects become one.
+		fields := &source.Node{Kind: source.Map, Fields: more}
+		request = append(append(request[:len(request)-1], ','), fields.JSON()[1:]...)
 	}
 	w.send(string(request))
 	select {

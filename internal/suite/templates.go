@@ -92,16 +92,9 @@ func (s *Suite) builtins(at use) map[string]string {
 		for _, server := range s.Tools {
 			names[toolPrefix+server.Name] = ""
 		}
-	case inChat, inBefore:
-		names[uuidName] = ""
-		earlier := service.Before[:at.request]
-		if at.place == inChat {
-			earlier = append(slices.Clone(service.Before), service.Chat)
-		}
-		for _, request := range earlier {
-			for name := range request.Capture {
-				names[name] = ""
-			}
+	case inChat, inBefore, inFirst, inApprove, inDeny:
+		for _, name := range s.Agent.webNames(at) {
+			names[name] = ""
 		}
 	}
 	return names
@@ -160,11 +153,14 @@ func (s *Suite) checkShared(t agentTemplate) error {
 
 // fits checks a template against each scope in which a case would render it.
 func (s *Suite) fits(t agentTemplate, c *Case) error {
+	if c.Turns == nil && (t.place == inApprove || t.place == inDeny) {
+		return nil
+	}
 	if c.Turns == nil || t.place == inCanned || t.place == inHook {
 		return inCase(t.pos, c, s.fitsScope(t, c.Scope()))
 	}
 	for i := range c.Turns {
-		if turn := &c.Turns[i]; i == 0 || t.place == inPrompt || t.place == inChat || t.place == inBefore && turn.NewSession {
+		if turn := &c.Turns[i]; turn.renders(t.place, i) {
 			if err := s.fitsScope(t, c.TurnScope(turn)); err != nil {
 				return inCase(t.pos, c, fmt.Errorf("in turn %d, %w", i+1, err))
 			}
@@ -211,6 +207,8 @@ func (s *Suite) misusedBuiltin(t agentTemplate, name string) error {
 		return errors.New("{{port}} has a value only under an agent that has both `url` and the `command` that starts it")
 	case name == workspace.WorkspaceName:
 		return errNoWorkspace
+	case name == TurnUUIDName || name == HistoryName && s.Agent != nil && s.Agent.Service != nil:
+		return fmt.Errorf("{{%s}} has a value only in the requests in which a url agent takes a turn", name)
 	case name == uuidName:
 		return errors.New("{{uuid}} has a value only in the requests of a url agent")
 	case s.Agent == nil || s.Agent.Service == nil:
