@@ -35,7 +35,7 @@ func NewSingle(ctx context.Context, s *suite.Suite, options Options) (*Single, e
 // Run takes one case to its verdict.
 func (s *Single) Run(ctx context.Context, c *suite.Case) *run.Case {
 	s.prepare()
-	if s.suite.oneAtATime() {
+	if s.suite.oneAtATime() || s.suite.Suite.SharedState {
 		s.alone.Lock()
 		defer s.alone.Unlock()
 	}

@@ -4,16 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/offbook-dev/offbook/internal/process"
 	"github.com/offbook-dev/offbook/internal/suite"
+	"github.com/offbook-dev/offbook/internal/template"
 	"github.com/offbook-dev/offbook/internal/term"
 	"github.com/offbook-dev/offbook/internal/trace"
 	"github.com/offbook-dev/offbook/internal/workspace"
 )
+
+var notFound = regexp.MustCompile(`(?i)no such file|no module named|cannot find|can't open|not found|no go files|ENOENT`)
 
 // surroundings is the state of an episode's folders and hooks.
 type surroundings struct {
@@ -105,9 +109,19 @@ func hookTimeout(limit time.Duration) error {
 	return fmt.Errorf("timed out after %s; raise agent.timeout or --timeout if it needs longer", limit)
 }
 
-// liveEnviron gives live tools the case's wires and folders.
-func (c *conversation) liveEnviron() []string {
-	return slices.Concat(c.wires.Environ(c.suite.Options.Environ), c.folders.Environ())
+// liveSpec says how to start a live tool server, which has the case's wires and folders.
+func (c *conversation) liveSpec(server *suite.ToolServer) (process.Spec, error) {
+	words := make([]template.Template, len(server.Command))
+	for i, word := range server.Command {
+		words[i] = template.Parse(word)
+	}
+	scope := template.Scope{Builtins: c.folders.Builtins()}
+	spec, err := c.folders.Command(c.suite.Suite.Dir, words, scope, c.wires.Environ(c.suite.Options.Environ))
+	for _, variable := range server.Env {
+		text, fault := template.Parse(variable).Render(scope)
+		spec.Env, err = append(spec.Env, text), errors.Join(err, fault)
+	}
+	return spec, err
 }
 
 // sharedStateNote says why -j had no effect, if it had none.
@@ -136,6 +150,9 @@ func (e *episode) noteFiles() {
 	var err error
 	if e.trace.Disk, err = e.changesSince(e.start); e.err == nil {
 		e.err = err
+	} else if len(e.trace.Spans)+len(e.trace.Files) == 0 && notFound.MatchString(e.Stderr+e.err.Error()) {
+		e.note(`the agent ran in a copy of the workspace; if it missed a file or module that lies beside the suite, ` +
+			`name that from {{suite_dir}}, as in env: {PYTHONPATH: "{{suite_dir}}"}`)
 	}
 }
 
