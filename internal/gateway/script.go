@@ -35,7 +35,7 @@ func (s *Session) script(w http.ResponseWriter, r *http.Request, c *call, endpoi
 	}
 	s.steps.release(mine)
 	index := mine.step
-	step, err := withIDs(s.options.Script[index], s.config.Match.Bind, mine.body)
+	step, err := withIDs(s.options.Script[index], s.config.Match.Bind, request.Messages)
 	if err != nil {
 		return err
 	}

@@ -5,20 +5,22 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/offbook-dev/offbook/internal/jsontext"
 	"github.com/offbook-dev/offbook/internal/suite"
 	"github.com/offbook-dev/offbook/internal/term"
+	"github.com/offbook-dev/offbook/kit/llm"
 )
 
 var idStandIn = regexp.MustCompile(`<id (last|[1-9]\d{0,3})>`)
 
 // withIDs returns a step in which <id N> is the Nth of the ids that match.bind finds in the request.
-func withIDs(step suite.Step, bind []*regexp.Regexp, body string) (_ *suite.Step, err error) {
+func withIDs(step suite.Step, bind []*regexp.Regexp, messages []llm.Message) (_ *suite.Step, err error) {
 	if len(bind) == 0 {
 		return &step, nil
 	}
-	ids := distinctIDs(bind, body)
+	ids := distinctIDs(bind, allText(messages))
 	fill := func(text string, spell func(id string) string) string {
 		return idStandIn.ReplaceAllStringFunc(text, func(standIn string) string {
 			place, _ := strconv.Atoi(idStandIn.FindStringSubmatch(standIn)[1])
@@ -52,4 +54,16 @@ func distinctIDs(bind []*regexp.Regexp, body string) (ids []string) {
 		}
 	}
 	return ids
+}
+
+func allText(messages []llm.Message) string {
+	var texts []string
+	for _, message := range messages {
+		for _, part := range message.Parts {
+			if texts = append(texts, part.Text); part.Result != nil {
+				texts = append(texts, part.Result.Text)
+			}
+		}
+	}
+	return strings.Join(texts, "\n")
 }

@@ -77,7 +77,7 @@ func (c *conversation) connect(ctx context.Context) {
 	if r.Proxy != nil {
 		c.wires.Tools = r.Proxy.NewSession(ctx, toolproxy.Options{
 			Redactor: c.redactor, Recorded: c.recorded.tools, Scope: c.testCase.Scope(), Clock: &c.order, Faults: c.faults,
-			Advice: c.advice, OnFault: c.cancel, LiveEnviron: c.liveEnviron, Varying: &c.varying,
+			Advice: c.advice, OnFault: c.cancel, LiveSpec: c.liveSpec, Varying: &c.varying,
 		})
 	}
 }
