@@ -30,10 +30,12 @@ func (s *Session) strike(w http.ResponseWriter, r *http.Request, c *call, endpoi
 	case <-s.closing:
 		late = nil
 	}
+	c.order.Resume()
 	switch {
 	case late == nil:
 		c.span = trace.Read(&c.exchange, trace.Injected, nil)
 		c.span.Unanswered("the reply never came")
+		c.span.Cancelled = s.ctx.Err() == nil
 		httpwire.Abort(w)
 	case f.Effect == fault.Status:
 		body := wire.EncodeError(endpoint.Dialect, f.Status, http.StatusText(f.Status))
@@ -43,8 +45,10 @@ func (s *Session) strike(w http.ResponseWriter, r *http.Request, c *call, endpoi
 	case f.Effect == fault.Delay:
 		err = s.answer(w, r, c, endpoint)
 	default:
-		if err = s.answer(&httpwire.Capture{}, r, c, endpoint); err == nil {
+		if err = s.answer(&httpwire.Capture{}, r, c, endpoint); err == nil && !c.span.Cancelled && c.stray == nil {
 			s.spoil(w, c, f.Effect)
+		} else if err == nil {
+			httpwire.Abort(w)
 		}
 	}
 	return err
@@ -95,7 +99,7 @@ func middle(body string) (head, next, tail string) {
 func (s *Session) answerRetry(w http.ResponseWriter, c *call) bool {
 	s.mu.Lock()
 	index := slices.IndexFunc(s.spoiled, func(first *call) bool {
-		return s.config.Match.Key(&first.exchange.Request) == s.config.Match.Key(&c.exchange.Request)
+		return s.rules.Key(&first.exchange.Request) == s.rules.Key(&c.exchange.Request)
 	})
 	if index >= 0 {
 		c.exchange, c.span = s.spoiled[index].exchange, s.spoiled[index].span

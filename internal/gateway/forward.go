@@ -2,9 +2,11 @@ package gateway
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/offbook-dev/offbook/internal/cassette"
 	"github.com/offbook-dev/offbook/internal/httpwire"
@@ -21,6 +23,7 @@ type lostCall struct {
 func (s *Session) forward(w http.ResponseWriter, r *http.Request, c *call) error {
 	ctx, cancel := context.WithCancel(s.ctx)
 	defer cancel()
+	defer context.AfterFunc(r.Context(), func() { s.giveUpAtTheEnd(ctx, cancel) })()
 	outgoing, err := s.outgoing(ctx, r, &c.exchange.Request)
 	if err != nil {
 		return err
@@ -29,28 +32,65 @@ func (s *Session) forward(w http.ResponseWriter, r *http.Request, c *call) error
 		return err
 	}
 	host := outgoing.URL.Host
+	c.exchange.Response = cassette.Response{Status: http.StatusOK}
 	response, err := httpwire.Transport().RoundTrip(outgoing)
-	if err != nil {
+	delivered := 0
+	if err == nil {
+		defer response.Body.Close()
+		s.options.Redactor.LearnHeader(http.Header{"Set-Cookie": response.Header["Set-Cookie"]})
+		c.exchange.Response = cassette.Response{Status: response.StatusCode, Header: httpwire.StoredHeader(response.Header)}
+		w.Header()["Content-Type"] = nil
+		httpwire.CopyHeader(w.Header(), response.Header)
+		w.WriteHeader(response.StatusCode)
+		delivered, err = relay(c, w, response, cancel)
+	}
+	switch {
+	case err == nil, c.agent.Err() != nil && !errors.Is(err, httpwire.ErrTooLarge):
+		c.exchange.Host = host
+		s.keep(c, delivered, err != nil)
+		return nil
+	case response == nil:
 		return &lostCall{error: fmt.Errorf("the call to %s failed: %w", host, httpwire.CauseOf(ctx, err))}
+	case response.StatusCode == http.StatusOK:
+		s.config.Meter.charge(&trace.Span{Error: "its reply broke off"})
 	}
-	defer response.Body.Close()
-	s.options.Redactor.LearnHeader(http.Header{"Set-Cookie": response.Header["Set-Cookie"]})
-
 	c.exchange.Host = host
-	c.exchange.Response = cassette.Response{Status: response.StatusCode, Header: httpwire.StoredHeader(response.Header)}
-	w.Header()["Content-Type"] = nil
-	httpwire.CopyHeader(w.Header(), response.Header)
-	w.WriteHeader(response.StatusCode)
-	if c.abandoned, err = relay(r.Context(), w, response, &c.exchange, cancel); err != nil {
-		if response.StatusCode == http.StatusOK {
-			s.config.Meter.charge(&trace.Span{Error: "its reply broke off"})
-		}
-		return &lostCall{error: fmt.Errorf("the reply from %s broke off: %w", host, httpwire.CauseOf(ctx, err)), begun: true}
-	}
+	return &lostCall{error: fmt.Errorf("the reply from %s broke off: %w", host, httpwire.CauseOf(ctx, err)), begun: true}
+}
+
+// keep takes in a reply of which the client got so many bytes. lost is set if it broke off after the client had gone.
+func (s *Session) keep(c *call, delivered int, lost bool) {
 	c.forwarded, c.span = true, trace.Read(&c.exchange, trace.Live, s.config.Prices)
+	if lost {
+		s.config.Meter.charge(&trace.Span{Error: "the agent cancelled it, and its reply broke off"})
+	} else {
+		s.config.Meter.charge(&c.span)
+	}
 	c.exchange.Model = c.span.Model
-	s.config.Meter.charge(&c.span)
-	return nil
+	c.abandoned = lost || tooLittle(&c.exchange, delivered)
+	if c.cancelled = c.abandoned || leftEarly(c.exchange, delivered); c.cancelled {
+		marks := c.order.Received()
+		marks.Lost = lost
+		marks.Write(&c.exchange.Response)
+		c.span = trace.Read(&c.exchange, trace.Live, s.config.Prices)
+	}
+}
+
+// afterTheEnd is how long the end of a case waits for the usage of a call that the agent has cancelled.
+const afterTheEnd = 3 * time.Second
+
+// giveUpAtTheEnd does nothing under a cost cap, which cannot be kept without that usage.
+func (s *Session) giveUpAtTheEnd(call context.Context, hangUp func()) {
+	for m := s.config.Meter; m != nil; m = m.outer {
+		if m.capUSD != nil {
+			return
+		}
+	}
+	select {
+	case <-s.closing:
+		time.AfterFunc(afterTheEnd, hangUp)
+	case <-call.Done():
+	}
 }
 
 func (s *Session) outgoing(ctx context.Context, r *http.Request, request *cassette.Request) (*http.Request, error) {

@@ -195,7 +195,7 @@ func TestWhatIsRefusedBeforeAnyConnection(t *testing.T) {
 }
 
 func TestAReplyThatCameAfterTheClientGaveUpYieldsToItsRetry(t *testing.T) {
-	for retry, want := range map[bool]string{false: "1", true: "2"} {
+	for retry, want := range map[bool]string{false: "", true: "2"} {
 		var calls atomic.Int32
 		g := recording(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, said(fmt.Sprint(calls.Add(1)))) })
 		gone, giveUp := context.WithCancel(t.Context())
@@ -204,7 +204,7 @@ func TestAReplyThatCameAfterTheClientGaveUpYieldsToItsRetry(t *testing.T) {
 		if retry {
 			g.post(ask("a"))
 		}
-		if outcome := g.outcome(); outcome.Fault != nil || len(outcome.Recording) != 1 || texts(outcome) != want {
+		if outcome := g.outcome(); outcome.Fault != nil || len(outcome.Recording) != 1 || texts(outcome) != want || outcome.Trace.Spans[0].Cancelled == retry {
 			t.Errorf("with retry %t: %+v", retry, outcome)
 		}
 	}

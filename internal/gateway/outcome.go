@@ -1,14 +1,13 @@
 package gateway
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"slices"
 	"time"
 
 	"github.com/offbook-dev/offbook/internal/cassette"
-	"github.com/offbook-dev/offbook/internal/match"
+	"github.com/offbook-dev/offbook/internal/order"
 	"github.com/offbook-dev/offbook/internal/suite"
 	"github.com/offbook-dev/offbook/internal/trace"
 )
@@ -22,6 +21,8 @@ type Outcome struct {
 	Unused []cassette.Exchange
 	// UnusedSteps are those left in the script.
 	UnusedSteps []suite.Step
+	// Note tells where the agent left the order of its recording or script.
+	Note string
 	// Fault is the first call that the gateway could not answer, of Faults in all.
 	Fault  error
 	Faults int
@@ -38,12 +39,24 @@ func (s *Session) Close(patience time.Duration) Outcome {
 	timer.Stop()
 	s.cancel(nil)
 
+	unused, unusedSteps := s.player.Unused(), s.steps.unused()
+	for _, c := range s.calls {
+		// With an answer left over, it may be a call that has changed, and not one that was never sent.
+		if c.stray != nil && len(unused)+len(unusedSteps) > 0 {
+			c.fault, c.stray = c.stray, nil
+		}
+	}
 	calls := s.arrange(s.calls)
 	outcome := outcomeOf(calls)
-	outcome.Unused, outcome.UnusedSteps = s.player.Unused(), s.steps.unused()
+	s.strandedOnWebSocket(&outcome)
+	outcome.Unused, outcome.UnusedSteps, outcome.Note = order.Needed(unused), unusedSteps, s.options.Order.Note()
 	for _, c := range calls {
 		if c.forwarded && s.config.Mode == Record {
-			outcome.Recording = append(outcome.Recording, s.options.Redactor.Exchange(c.exchange))
+			exchange := c.exchange
+			var marks order.Marks
+			exchange.Began, marks = c.order.Arranged()
+			marks.Write(&exchange.Response)
+			outcome.Recording = append(outcome.Recording, s.options.Redactor.Exchange(s.rules.Stored(exchange)))
 		}
 	}
 	return outcome
@@ -65,6 +78,7 @@ func outcomeOf(calls []*call) (outcome Outcome) {
 	spans := make([]trace.Span, len(calls))
 	for i, c := range calls {
 		spans[i] = c.span
+		spans[i].Started, _ = c.order.Arranged()
 		if c.fault != nil {
 			outcome.Fault, outcome.Faults = cmp.Or(outcome.Fault, c.fault), outcome.Faults+1
 		}
@@ -73,57 +87,36 @@ func outcomeOf(calls []*call) (outcome Outcome) {
 	return outcome
 }
 
-// arrange forgets the calls that were lost or given up on and then made again, and orders the rest.
-// A replay would answer the first try at once, with a reply that the agent never saw.
+// arrange forgets the calls that a recording does not show, and orders the rest.
 func (s *Session) arrange(all []*call) []*call {
-	calls := slices.DeleteFunc(slices.Clone(all), func(c *call) bool {
-		return (c.lost || c.abandoned) && slices.ContainsFunc(all, func(retry *call) bool {
-			return retry.forwarded && retry.started > c.started && retry.exchange.Request == c.exchange.Request
-		})
+	var calls []*call
+	for _, c := range all {
+		if c.order.Forwarded(nil); c.stray != nil || slices.ContainsFunc(all, c.yieldsTo) {
+			continue
+		}
+		if calls = append(calls, c); c.forwarded {
+			c.order.Forwarded(&order.Origin{Kept: s.config.Mode == Record, Cancelled: c.cancelled, Key: func() string {
+				key := s.rules.Key(new(s.options.Redactor.Request(c.exchange.Request)))
+				return string(key[:])
+			}})
+		}
+	}
+	s.options.Order.Arrange()
+	slices.SortFunc(calls, func(a, b *call) int { return order.Compare(a.order, b.order) })
+
+	// Calls that were sent together need not have overlapped, and a model call, unlike a tool's, changes nothing by coming first.
+	order.Sort(calls, func(c *call) bool { return c.recorded >= 0 }, func(a, b *call) bool { return b.recorded < a.recorded })
+	order.Sort(calls, func(c *call) bool { return c.step > 0 }, func(a, b *call) bool {
+		return b.step < a.step && (len(a.span.ToolCalls) == 0 || len(b.span.ToolResults) == 0)
 	})
-	s.order(calls)
 	return calls
 }
 
-// order takes chance out of the order of calls. Replayed ones take their
-// recorded order, and forwarded ones that overlapped are sorted by their content.
-func (s *Session) order(calls []*call) {
-	if len(calls) < 2 {
-		return
+// yieldsTo reports whether the call was lost or given up on, and then made again.
+// A replay would answer the first try at once, with a reply that the agent never saw.
+func (c *call) yieldsTo(retry *call) bool {
+	if !c.lost && !c.abandoned || !retry.forwarded || retry.started <= c.started || retry.exchange.Request != c.exchange.Request {
+		return false
 	}
-	var slots []int
-	var replayed []*call
-	for i, c := range calls {
-		if c.recorded >= 0 {
-			slots, replayed = append(slots, i), append(replayed, c)
-		}
-	}
-	slices.SortFunc(replayed, func(a, b *call) int { return a.recorded - b.recorded })
-	for i, slot := range slots {
-		calls[slot] = replayed[i]
-	}
-
-	for rest := calls; len(rest) > 0; {
-		size, firstEnd := 1, rest[0].ended
-		for size < len(rest) && rest[0].forwarded && rest[size].forwarded && rest[size].started < firstEnd {
-			firstEnd = min(firstEnd, rest[size].ended)
-			size++
-		}
-		s.sortByContent(rest[:size])
-		rest = rest[size:]
-	}
-}
-
-func (s *Session) sortByContent(calls []*call) {
-	if len(calls) < 2 {
-		return
-	}
-	keys := map[*call]match.Key{}
-	for _, c := range calls {
-		keys[c] = s.config.Match.Key(new(s.options.Redactor.Request(c.exchange.Request)))
-	}
-	slices.SortStableFunc(calls, func(a, b *call) int {
-		keyA, keyB := keys[a], keys[b]
-		return bytes.Compare(keyA[:], keyB[:])
-	})
+	return c.lost || retry.turn == c.turn && !retry.abandoned && !c.order.Raced(retry.order)
 }

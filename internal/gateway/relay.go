@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -18,38 +19,37 @@ import (
 // quietSpell is how long a finished stream may stay open after its client has gone.
 const quietSpell = 200 * time.Millisecond
 
-// relay passes each chunk on as it arrives, and puts the whole body into exchange.
-// When the client hangs up it reads on, because SDKs do that at the last event.
-// abandoned reports that it left before it had a reply that it could use.
-func relay(
-	client context.Context, w http.ResponseWriter, response *http.Response, exchange *cassette.Exchange, hangUp func(),
-) (abandoned bool, err error) {
-	body := &growingBody{}
+// relay passes each chunk on as it arrives, puts the whole body into the call, and returns how much of it the client got.
+// When the client hangs up it reads on, because SDKs do that at the last event, and the usage comes last.
+func relay(c *call, w http.ResponseWriter, response *http.Response, hangUp func()) (delivered int, err error) {
+	body, exchange := &growingBody{}, &c.exchange
 	flusher := http.NewResponseController(w)
-	if response.ContentLength < 0 {
+	if response.ContentLength == 0 {
+		c.order.Reply(0)
+	} else if response.ContentLength < 0 && c.order.Reply(0) {
 		_ = flusher.Flush() // A client that has gone is no error here.
 	}
 	plain, err := httpwire.Decompress(response.Body, response.Header.Get("Content-Encoding"))
 	if errors.Is(err, io.EOF) {
-		return false, nil
+		return 0, nil
 	} else if err != nil {
-		return false, err
+		return 0, err
 	}
 	defer plain.Close()
 
 	done := make(chan struct{})
 	defer close(done)
 	head := *exchange
-	defer context.AfterFunc(client, func() { body.hangUpWhenFinished(head, done, hangUp) })()
+	defer context.AfterFunc(c.agent, func() { body.hangUpWhenFinished(head, done, hangUp) })()
 
-	chunk, delivered := make([]byte, 8<<10), 0
+	chunk := make([]byte, 8<<10)
 	for err == nil {
 		var n int
 		n, err = plain.Read(chunk)
 		if body.add(chunk[:n]) > cassette.MaxBody {
-			return false, httpwire.ErrTooLarge
+			return delivered, httpwire.ErrTooLarge
 		}
-		if client.Err() == nil {
+		if n > 0 && c.order.Reply(bytes.Count(chunk[:n], []byte("\n"))) {
 			delivered += n
 		}
 		_, _ = w.Write(chunk[:n])
@@ -57,9 +57,9 @@ func relay(
 	}
 	exchange.Response.Body = string(body.snapshot())
 	if errors.Is(err, io.EOF) || finished(exchange) {
-		return tooLittle(exchange, delivered), nil
+		return delivered, nil
 	}
-	return false, err
+	return delivered, err
 }
 
 // tooLittle reports whether a client that got only the start of a reply cannot have used it.
@@ -70,6 +70,15 @@ func tooLittle(exchange *cassette.Exchange, delivered int) bool {
 		return delivered == 0
 	}
 	return delivered < len(strings.TrimRight(body, " \t\r\n"))
+}
+
+// leftEarly reports whether a client left a stream before the model had finished.
+func leftEarly(exchange cassette.Exchange, delivered int) bool {
+	if delivered >= len(strings.TrimRight(exchange.Response.Body, " \t\r\n")) {
+		return false
+	}
+	exchange.Response.Body = exchange.Response.Body[:delivered]
+	return !finished(&exchange)
 }
 
 // finished reports whether the body is a stream that has had its last event.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 
 	"github.com/offbook-dev/offbook/internal/cassette"
 	"github.com/offbook-dev/offbook/internal/httpwire"
@@ -23,9 +22,6 @@ func readRequest(r *http.Request) (cassette.Request, error) {
 	name, rest := route(r.URL.EscapedPath())
 	request := cassette.Request{
 		Method: r.Method, Path: "/" + name + rest, Query: r.URL.RawQuery, ContentType: r.Header.Get("Content-Type"),
-	}
-	if strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
-		return request, fmt.Errorf("%s asks for a WebSocket, which Offbook cannot record; switch the client to HTTP", request.Path)
 	}
 	body, err := httpwire.ReadBody(r)
 	switch {

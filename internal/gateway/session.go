@@ -14,6 +14,7 @@ import (
 	"github.com/offbook-dev/offbook/internal/fault"
 	"github.com/offbook-dev/offbook/internal/httpwire"
 	"github.com/offbook-dev/offbook/internal/match"
+	"github.com/offbook-dev/offbook/internal/order"
 	"github.com/offbook-dev/offbook/internal/price"
 	"github.com/offbook-dev/offbook/internal/redact"
 	"github.com/offbook-dev/offbook/internal/replay"
@@ -57,6 +58,10 @@ type Options struct {
 	// Clock orders the calls among those to tools, and Faults strikes some. Both may be nil.
 	Clock  *trace.Clock
 	Faults *fault.Plan
+	// Varying is shared by the wires of one repeat of a case. It may be nil.
+	Varying *match.Varying
+	// Order is shared with the tool proxy, if there is one. It may be nil.
+	Order *order.Timeline
 	// Advice ends the message of a miss: where the recordings are, and how to make new ones.
 	Advice func() string
 	// OnFault hears of each call that the gateway refuses. It may be nil.
@@ -69,6 +74,7 @@ type Options struct {
 type Session struct {
 	config  *Config
 	options Options
+	rules   match.Rules
 	// ctx outlives a client's request, so that a reply is recorded whole after a hang-up.
 	ctx    context.Context
 	cancel context.CancelCauseFunc
@@ -78,7 +84,10 @@ type Session struct {
 	closed bool
 	calls  []*call
 	player *replay.Player
+	cues   []order.Cue
 	steps  steps
+	// webSockets holds the paths that were asked for as WebSockets.
+	webSockets []string
 	// spoiled holds the calls whose replies a fault spoiled, for their retries.
 	spoiled []*call
 	// closing releases the calls that hang.
@@ -97,22 +106,33 @@ type call struct {
 	// fault is why it was not answered, and lost is set if that was the network.
 	fault error
 	lost  bool
-	// abandoned is set if the client had given up before the reply was whole.
-	abandoned bool
-	// started and ended count events, not time.
-	started, ended int
-	turn           int
-	done           chan struct{}
+	// cancelled is set if the client hung up on the upstream's reply, and abandoned if it had then had nothing of use.
+	cancelled, abandoned bool
+	// stray is the fault that it would be, had the agent not cancelled it.
+	stray error
+	// step counts from 1 the step of the script that answered it.
+	step int
+	// agent ends when the client hangs up.
+	agent context.Context
+	order *order.Call
+	// started counts events, not time.
+	started, turn int
+	ended         bool
+	done          chan struct{}
 }
 
 // NewSession starts a session, which the caller must Close. When ctx ends, so do its calls to upstreams.
 func (c *Config) NewSession(ctx context.Context, options Options) *Session {
-	s := &Session{config: c, options: options, steps: steps{script: options.Script}, closing: make(chan struct{})}
+	s := &Session{config: c, options: options, rules: c.Match.With(options.Varying), steps: steps{script: options.Script}, closing: make(chan struct{})}
 	if options.Clock == nil {
 		s.options.Clock = &trace.Clock{}
 	}
+	if options.Order == nil {
+		s.options.Order = &order.Timeline{}
+	}
+	s.cues = s.options.Order.Expect(options.Recorded)
 	s.ctx, s.cancel = context.WithCancelCause(ctx)
-	s.player = replay.NewPlayer(options.Recorded, c.Match, options.Redactor)
+	s.player = replay.NewPlayer(options.Recorded, s.rules, options.Redactor)
 	return s
 }
 
@@ -123,16 +143,21 @@ func (s *Session) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	s.options.Redactor.LearnHeader(r.Header)
 	s.options.Redactor.LearnQuery(r.URL.RawQuery)
+	if s.declineWebSocket(w, r) {
+		return
+	}
 	request, err := readRequest(r)
 	if errors.Is(err, errHungUp) {
 		return
 	}
-	c, ok := s.begin(request)
+	request.Header = s.rules.Header(r.Header)
+	c, ok := s.begin(r.Context(), request)
 	if !ok {
 		refuse(w, "", errCaseOver)
 		return
 	}
 	defer s.end(c)
+	defer c.order.Watch()()
 	// A client that has stopped reading must not hold up the end of the session.
 	defer context.AfterFunc(s.ctx, func() {
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(time.Second))
@@ -158,7 +183,7 @@ func (s *Session) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (s *Session) answer(w http.ResponseWriter, r *http.Request, c *call, endpoint wire.Endpoint) error {
 	switch {
-	case s.answerRetry(w, c):
+	case s.answerRetry(w, c), s.answerAside(w, c):
 		return nil
 	case endpoint.Kind == wire.Generate && s.scripts(c.role):
 		return s.script(w, r, c, endpoint)
@@ -172,16 +197,16 @@ func (s *Session) answer(w http.ResponseWriter, r *http.Request, c *call, endpoi
 // Cancel ends the session's calls to upstreams, now and from now on.
 func (s *Session) Cancel(cause error) { s.cancel(cause) }
 
-// Busy reports whether a call is under way.
+// Busy reports whether the agent is waiting for a call.
 func (s *Session) Busy() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.ContainsFunc(s.calls, func(c *call) bool { return c.ended == 0 })
+	return slices.ContainsFunc(s.calls, func(c *call) bool { return !c.ended && c.agent.Err() == nil })
 }
 
 var errCaseOver = errors.New("this address serves no case now; the agent made a call after it had answered")
 
-func (s *Session) begin(request cassette.Request) (*call, bool) {
+func (s *Session) begin(agent context.Context, request cassette.Request) (*call, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
@@ -189,31 +214,34 @@ func (s *Session) begin(request cassette.Request) (*call, bool) {
 	}
 	c := &call{exchange: cassette.Exchange{Repeat: 1, Request: request}, recorded: -1, done: make(chan struct{})}
 	c.started, c.turn = s.options.Clock.Tick()
-	c.exchange.Began = c.started
+	c.agent, c.order = agent, s.options.Order.Begin(agent, order.Model, c.started, c.turn)
 	s.calls = append(s.calls, c)
 	s.active.Add(1)
 	return c, true
 }
 
 func (s *Session) end(c *call) {
-	c.span.Started, c.span.Turn = c.started, c.turn
+	c.span.Turn = c.turn
 	if c.span.Kind == trace.Model {
 		c.span.Role = s.shownRole(c)
 	}
 	s.mu.Lock()
-	c.ended, _ = s.options.Clock.Tick()
+	c.ended = true
 	s.mu.Unlock()
 	close(c.done)
 	s.active.Done()
 }
 
-// fail notes the fault before the agent can see the refusal, so that no retry hides it.
-func (s *Session) fail(w http.ResponseWriter, c *call, dialect wire.Dialect, cause error) {
+func (s *Session) unanswered(c *call, cause error) {
 	c.fault = errors.New(s.options.Redactor.Secrets(cause.Error()))
 	c.exchange.Response = cassette.Response{}
 	c.span = trace.Read(&c.exchange, "", nil)
 	c.span.Error = "not answered"
+}
 
+// fail notes the fault before the agent can see the refusal, so that no retry hides it.
+func (s *Session) fail(w http.ResponseWriter, c *call, dialect wire.Dialect, cause error) {
+	s.unanswered(c, cause)
 	// A network's failure is passed on as one, and is a fault only if no retry gets past it.
 	if lost, ok := errors.AsType[*lostCall](cause); ok {
 		if c.lost = true; lost.begun {

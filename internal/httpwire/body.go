@@ -78,7 +78,17 @@ func WriteCut(w http.ResponseWriter, response *cassette.Response, size int) {
 	Abort(w)
 }
 
+// Begin sends the header of a whole reply, whose body the caller writes.
+func Begin(w http.ResponseWriter, response *cassette.Response) {
+	writeHeader(w, response, len(response.Body))
+}
+
 func writePart(w http.ResponseWriter, response *cassette.Response, size int) {
+	writeHeader(w, response, size)
+	_, _ = io.WriteString(w, response.Body[:size])
+}
+
+func writeHeader(w http.ResponseWriter, response *cassette.Response, size int) {
 	header := w.Header()
 	header["Content-Type"] = nil // Stops net/http from guessing one.
 	for name, value := range response.Header {
@@ -89,7 +99,6 @@ func writePart(w http.ResponseWriter, response *cassette.Response, size int) {
 		header["Content-Length"] = []string{strconv.Itoa(size)}
 	}
 	w.WriteHeader(response.Status)
-	_, _ = io.WriteString(w, response.Body[:size])
 }
 
 // Abort breaks the connection, so that the client cannot take half a reply for a whole one.

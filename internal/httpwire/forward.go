@@ -7,8 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"sync"
-
-	"github.com/offbook-dev/offbook/internal/trace"
 )
 
 // Transport is used without a Client, so that a redirect never carries a key to another host.
@@ -18,8 +16,11 @@ var Transport = sync.OnceValue(func() *http.Transport {
 	return t
 })
 
+// SourceHeader marks a reply that a script wrote, so that a recording of it says so too.
+const SourceHeader = "x-offbook-source"
+
 var storedHeaders = []string{
-	"content-type", "content-disposition", "location", "retry-after", "retry-after-ms", "x-should-retry", trace.SourceHeader,
+	"content-type", "content-disposition", "location", "retry-after", "retry-after-ms", "x-should-retry", SourceHeader,
 }
 
 // StoredHeader returns the headers that a client acts on. The rest identify an account or change with every call.

@@ -1,6 +1,8 @@
 package recording
 
 import (
+	"strings"
+
 	"github.com/offbook-dev/offbook/internal/cassette"
 	"github.com/offbook-dev/offbook/internal/gateway"
 	"github.com/offbook-dev/offbook/internal/redact"
@@ -11,7 +13,7 @@ import (
 func (f *File) Conclude(config *gateway.Config, redactor *redact.Redactor, outcome gateway.Outcome, sound bool) (note string, err error) {
 	switch sound = sound && outcome.Faults == 0; {
 	case config.Mode == gateway.Replay:
-		return f.UnusedNote(outcome.Unused), nil
+		return strings.TrimSpace(outcome.Note + "\n" + f.UnusedNote(outcome.Unused)), nil
 	case f.Exists && !sound:
 		return "the recording failed, so " + f.Path + " was left as it was", nil
 	case len(outcome.Recording) == 0:

@@ -8,6 +8,7 @@ import (
 
 	"github.com/offbook-dev/offbook/internal/cassette"
 	"github.com/offbook-dev/offbook/internal/match"
+	"github.com/offbook-dev/offbook/internal/order"
 	"github.com/offbook-dev/offbook/internal/trace"
 	"github.com/offbook-dev/offbook/internal/wire"
 	"github.com/offbook-dev/offbook/kit/llm"
@@ -56,6 +57,12 @@ func lastingFailures(rules match.Rules, exchanges []cassette.Exchange) (failures
 // outageOf describes a failure of the key, the quota, the address or the service, or returns "".
 func outageOf(exchange *cassette.Exchange) string {
 	response := &exchange.Response
+	if marks, _ := order.Read(response); marks.Cancelled && exchange.Server == "" {
+		if marks.Lost && marks.Lines == 0 && !marks.Overlapped() {
+			return "no reply came before the agent gave up"
+		}
+		return ""
+	}
 	if endpoint := trace.Endpoint(&exchange.Request); endpoint.Kind == wire.Generate && exchange.Server == "" {
 		return noReply(endpoint, response)
 	}

@@ -23,7 +23,7 @@ const mostRounds = 10
 
 // serveStep answers an MCP request that is neither a handshake nor a listing.
 func (st *station) serveStep(r *request) {
-	p := st.begin(st.stored(r.method, r.params))
+	p := st.beginMCP(r)
 	if r.method != methodCall {
 		response, err := st.converse(r, p)
 		p.end()
@@ -34,7 +34,7 @@ func (st *station) serveStep(r *request) {
 	last := r.frameOf(st.responseOr(response, err))
 	switch {
 	case errors.Is(err, errUnanswered):
-		c.span.Error = neverAnswered
+		c.cancelled()
 	case err != nil:
 		c.span.Error = notAnswered
 	case asksForInput(response):
@@ -51,6 +51,12 @@ func (st *station) serveStep(r *request) {
 	}
 	p.end()
 	r.send(last)
+}
+
+func (st *station) beginMCP(r *request) *step {
+	request := st.stored(r.method, r.params)
+	request.Header = st.session.rules.Header(r.caller.header)
+	return st.begin(r.ctx, request)
 }
 
 // responseOr turns an error into what the agent gets in the place of a response.
@@ -157,7 +163,7 @@ func (st *station) converse(r *request, p *step) (*message, error) {
 			return refusal, nil
 		}
 		again := r.instead(r.method, r.params.with("inputResponses", answers.rawOrNil()).with("requestState", result["requestState"]))
-		p = st.begin(st.stored(again.method, again.params))
+		p = st.beginMCP(again)
 		response, err = st.backend.call(again, p)
 		p.end()
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/offbook-dev/offbook/internal/cassette"
 	"github.com/offbook-dev/offbook/internal/httpwire"
+	"github.com/offbook-dev/offbook/internal/order"
 )
 
 // afterHangUp is how long a server may go on once the agent has gone, so that a call that was not waited for still arrives.
@@ -28,7 +29,7 @@ func (p *plainCall) forward() error {
 	}
 	p.exchange.Host = outgoing.URL.Host
 	stored := &p.exchange.Response
-	*stored = cassette.Response{Status: http.StatusOK, Header: map[string]string{unfinishedHeader: noReply}}
+	*stored = cassette.Response{Status: http.StatusOK, Header: map[string]string{order.Unfinished: order.NoReply}}
 
 	response, err := httpwire.Transport().RoundTrip(outgoing)
 	if err == nil {
@@ -41,10 +42,12 @@ func (p *plainCall) forward() error {
 	if err != nil && ctx.Err() == nil {
 		return server.Pos.Errorf("the tool server %s at %s failed: %v", server.Name, outgoing.URL.Host, httpwire.CauseOf(ctx, err))
 	}
-	p.forwarded = true
+	if p.forwarded = true; stored.Header[order.Unfinished] == order.NoReply {
+		p.unanswered()
+	}
 	if p.call.noteSource(p.step); p.call.spoils() {
 		p.write(stored)
-	} else if p.call.readPlain(stored); stored.Header[unfinishedHeader] != "" {
+	} else if p.call.readPlain(stored); stored.Header[order.Unfinished] != "" {
 		httpwire.Abort(p.w)
 	}
 	return nil
@@ -124,7 +127,7 @@ func (p *plainCall) relay(ctx context.Context, hangUp func(), response *http.Res
 		err = httpwire.ErrTooLarge
 	}
 	if err != nil {
-		if stored.Header[unfinishedHeader] = partReply; ctx.Err() == nil {
+		if stored.Header[order.Unfinished] = order.PartReply; ctx.Err() == nil {
 			httpwire.Abort(p.w)
 		}
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/offbook-dev/offbook/internal/cassette"
 	"github.com/offbook-dev/offbook/internal/fault"
 	"github.com/offbook-dev/offbook/internal/gateway"
+	"github.com/offbook-dev/offbook/internal/order"
 	"github.com/offbook-dev/offbook/internal/redact"
 	"github.com/offbook-dev/offbook/internal/suite"
 	"github.com/offbook-dev/offbook/internal/template"
@@ -73,6 +74,7 @@ func (r *rig) begin(recorded []cassette.Exchange, faults ...fault.Fault) *rig {
 	must(r.t, err)
 	r.session = r.proxy.NewSession(r.t.Context(), Options{
 		Redactor: redact.New(nil), Recorded: loaded.Exchanges, Clock: &trace.Clock{}, Faults: fault.NewPlan(faults),
+		Order: &order.Timeline{Patience: 200 * time.Millisecond},
 		Scope: template.Scope{Vars: map[string]any{"who": "sarah"}}, Advice: func() string { return "record it" },
 	})
 	r.port.Connect(r.session)

@@ -17,6 +17,7 @@ import (
 	"github.com/offbook-dev/offbook/internal/cassette"
 	"github.com/offbook-dev/offbook/internal/fault"
 	"github.com/offbook-dev/offbook/internal/gateway"
+	"github.com/offbook-dev/offbook/internal/order"
 )
 
 const sarah, daniel = "Bearer sarahs-token-0123456789", "Bearer daniels-token-0123456789"
@@ -194,7 +195,7 @@ func TestAPlainCallThatTheAgentGaveUpOnStillRan(t *testing.T) {
 	}
 	outcome := r.end()
 	wantEqual(t, showSpans(outcome), `pay {} live ran=true "", the reply never came`)
-	wantEqual(t, outcome.Recording[0].Response.Header[unfinishedHeader], noReply)
+	wantEqual(t, outcome.Recording[0].Response.Header[order.Unfinished], order.NoReply)
 }
 
 func TestFaultsOnPlainHTTP(t *testing.T) {

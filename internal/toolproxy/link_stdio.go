@@ -32,9 +32,15 @@ func startStdioLink(c *connection) (link, error) {
 	}
 	l := &stdioLink{connection: c, out: newOutbox()}
 	drained := make(chan struct{})
+	spec := process.Spec{Argv: server.Command, Dir: session.proxy.config.Dir, Env: slices.Concat(environ, server.Env)}
 	var err error
+	if server.Live && session.options.LiveSpec != nil {
+		if spec, err = session.options.LiveSpec(server.ToolServer); err != nil {
+			return nil, server.Pos.Errorf("the tool server %s: %v", server.Name, err)
+		}
+	}
 	l.process, err = process.Start(
-		process.Spec{Argv: server.Command, Dir: session.proxy.config.Dir, Env: slices.Concat(environ, server.Env)},
+		spec,
 		func(stdout io.Reader) {
 			defer close(drained)
 			if err := readLines(stdout, l.receive); err != nil {

@@ -1,17 +1,14 @@
 package toolproxy
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/offbook-dev/offbook/internal/cassette"
-	"github.com/offbook-dev/offbook/internal/match"
+	"github.com/offbook-dev/offbook/internal/order"
 	"github.com/offbook-dev/offbook/internal/trace"
 )
 
@@ -34,7 +31,7 @@ type Outcome struct {
 // Close takes no more calls, waits up to patience for those under way, ends the servers and returns the outcome.
 func (s *Session) Close(patience time.Duration) Outcome {
 	s.close.Do(func() {
-		s.finish(patience)
+		s.Finish(patience)
 		s.conclude()
 		s.proxy.mu.Lock()
 		defer s.proxy.mu.Unlock()
@@ -42,6 +39,9 @@ func (s *Session) Close(patience time.Duration) Outcome {
 	})
 	return s.outcome
 }
+
+// Finish is Close less the outcome, which must wait for the gateway's calls where the two share an Order.
+func (s *Session) Finish(patience time.Duration) { s.finished.Do(func() { s.finish(patience) }) }
 
 func (s *Session) finish(patience time.Duration) {
 	s.mu.Lock()
@@ -68,11 +68,32 @@ func (s *Session) finish(patience time.Duration) {
 	s.concluded = true
 	s.mu.Unlock()
 	s.cancel(nil)
+	for _, p := range s.steps {
+		p.enrol()
+	}
+}
+
+// enrol puts a forwarded step among the calls that are sorted and marked. A listing answers any number of times, so it has no turn to wait for.
+func (p *step) enrol() {
+	s := p.station.session
+	if p.transcript != nil {
+		p.exchange.Response = p.transcript.response()
+	}
+	if !p.forwarded || p.listing {
+		return
+	}
+	p.order.Forwarded(&order.Origin{
+		Kept: s.records(p.station.server), Cancelled: p.exchange.Response.Header[order.Unfinished] == order.NoReply,
+		Key: func() string {
+			key := s.rules.Key(new(s.options.Redactor.Request(p.exchange.Request)))
+			return string(key[:])
+		},
+	})
 }
 
 func (s *Session) conclude() {
 	o := &s.outcome
-	o.Fault, o.Unused = s.fault, s.tape.player.Unused()
+	o.Fault, o.Unused = s.fault, order.Needed(s.tape.player.Unused())
 	var stderr []string
 	for _, st := range s.stations {
 		st.tools = st.watched()
@@ -86,100 +107,22 @@ func (s *Session) conclude() {
 	}
 	o.Stderr = strings.Join(stderr, "\n")
 
-	s.orderReplayed()
-	s.orderForwarded()
+	s.options.Order.Arrange()
+	slices.SortFunc(s.steps, func(a, b *step) int { return order.Compare(a.order, b.order) })
 	for _, p := range s.steps {
+		tick, marks := p.order.Arranged()
 		if p.call != nil {
+			p.call.span.Started = tick
 			p.call.span.Ran = p.call.span.Ran && !p.station.lacksTool(&p.call.span)
 			o.Spans = append(o.Spans, p.call.span)
 		}
 		if p.forwarded && s.records(p.station.server) {
+			p.exchange.Began = tick
+			marks.Write(&p.exchange.Response)
 			o.Recording = append(o.Recording, p.exchange)
 		}
 	}
 	for i := range o.Recording {
-		o.Recording[i] = s.options.Redactor.Exchange(o.Recording[i])
-	}
-}
-
-// overlapHeader marks a recording that was under way together with the one before it.
-const overlapHeader = "x-offbook-overlaps"
-
-// orderForwarded sorts the steps that overlapped by their content, which takes chance out of their order.
-func (s *Session) orderForwarded() {
-	var slots []int
-	var steps []*step
-	for i, p := range s.steps {
-		if p.transcript != nil {
-			p.exchange.Response = p.transcript.response()
-		}
-		if p.forwarded {
-			slots, steps = append(slots, i), append(steps, p)
-		}
-	}
-	for rest := steps; len(rest) > 0; {
-		size, firstEnd := 1, rest[0].ended
-		for size < len(rest) && rest[0].movable() && rest[size].movable() && rest[size].started < firstEnd {
-			firstEnd = min(firstEnd, rest[size].ended)
-			size++
-		}
-		s.sortTogether(rest[:size])
-		rest = rest[size:]
-	}
-	for i, slot := range slots {
-		s.steps[slot] = steps[i]
-	}
-}
-
-// movable is false for a step that the agent gave up on, since the proxy learns of that only after the next has begun.
-func (p *step) movable() bool {
-	return !p.listing && p.exchange.Response.Header[unfinishedHeader] == ""
-}
-
-func (s *Session) sortTogether(steps []*step) {
-	if len(steps) < 2 {
-		return
-	}
-	keys := map[*step]match.Key{}
-	for _, p := range steps {
-		keys[p] = s.proxy.config.Match.Key(new(s.options.Redactor.Request(p.exchange.Request)))
-	}
-	slices.SortStableFunc(steps, func(a, b *step) int {
-		keyA, keyB := keys[a], keys[b]
-		return bytes.Compare(keyA[:], keyB[:])
-	})
-	follows := false
-	for _, p := range steps {
-		if !s.records(p.station.server) {
-			continue
-		}
-		if follows {
-			header := map[string]string{overlapHeader: "previous"}
-			maps.Copy(header, p.exchange.Response.Header)
-			p.exchange.Response.Header = header
-		}
-		follows = true
-	}
-}
-
-// orderReplayed puts steps that overlapped when they were recorded into their recorded order. Others
-// stay as they came: an agent that now refunds before it verifies must not be shown doing the reverse.
-func (s *Session) orderReplayed() {
-	slots := map[int][]int{}
-	for i, p := range s.steps {
-		if p.recorded >= 0 {
-			first := s.tape.firstOverlapping(p.recorded)
-			slots[first] = append(slots[first], i)
-		}
-	}
-	for _, indexes := range slots {
-		together := make([]*step, len(indexes))
-		for i, index := range indexes {
-			together[i] = s.steps[index]
-		}
-		slices.SortFunc(together, func(a, b *step) int { return cmp.Compare(a.recorded, b.recorded) })
-		for i, index := range indexes {
-			s.steps[index] = together[i]
-		}
+		o.Recording[i] = s.options.Redactor.Exchange(s.rules.Stored(o.Recording[i]))
 	}
 }

@@ -2,12 +2,10 @@ package toolproxy
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"time"
@@ -17,11 +15,9 @@ import (
 	"github.com/offbook-dev/offbook/internal/fault"
 	"github.com/offbook-dev/offbook/internal/httpwire"
 	"github.com/offbook-dev/offbook/internal/jsontext"
+	"github.com/offbook-dev/offbook/internal/order"
 	"github.com/offbook-dev/offbook/internal/trace"
 )
-
-// partReply marks, in unfinishedHeader, a reply that the agent left before its end.
-const partReply = "part of the reply"
 
 // plainCall is a call of a tool on plain HTTP.
 type plainCall struct {
@@ -47,9 +43,9 @@ func (st *station) servePlain(w http.ResponseWriter, r *http.Request, rest strin
 	}
 	request := cassette.Request{
 		Method: r.Method, Path: st.path(strings.TrimPrefix(rest, "/")), Query: r.URL.RawQuery, ContentType: r.Header.Get("Content-Type"), Body: body,
-		Header: s.proxy.config.Match.Header(r.Header),
+		Header: s.rules.Header(r.Header),
 	}
-	p := &plainCall{step: st.begin(request), w: w, r: r, rest: rest}
+	p := &plainCall{step: st.begin(r.Context(), request), w: w, r: r, rest: rest}
 	defer p.end()
 	// A client that has stopped reading must not hold up the end of the session.
 	defer context.AfterFunc(s.ctx, func() { _ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(time.Second)) })()
@@ -84,11 +80,7 @@ func (p *plainCall) answer() error {
 		case canned != nil:
 			c.span.Source, c.span.Ran, response = trace.Canned, true, canned.response()
 		case st.session.replays(st.server):
-			exchange, err := st.session.tape.take(p.step)
-			if err != nil {
-				return err
-			}
-			response = &exchange.Response
+			return p.replay()
 		default:
 			return p.forward()
 		}
@@ -98,45 +90,9 @@ func (p *plainCall) answer() error {
 	return nil
 }
 
-// write sends a reply that is all there, as the case's fault or the recording says that it went.
-func (p *plainCall) write(stored *cassette.Response) {
-	c, response := p.call, withoutMarks(stored)
-	c.readPlain(stored)
-	switch unfinished := stored.Header[unfinishedHeader]; {
-	case c.spoils() && unfinished != noReply:
-		p.end()
-		if c.span.Text = c.spoil(c.span.Text); c.effect() == fault.Cut {
-			// A reply with no body has nothing to cut but the connection.
-			response.Body += " "
-			httpwire.WriteCut(p.w, response, len(stored.Body)/2)
-			return
-		}
-		response.Body = cmp.Or(stored.Body[:len(stored.Body)/2], "{")
-		httpwire.Write(p.w, response)
-	case unfinished != "":
-		if unfinished == partReply {
-			for name, value := range response.Header {
-				p.w.Header().Set(name, value)
-			}
-			p.w.WriteHeader(response.Status)
-			_, _ = io.WriteString(p.w, response.Body)
-			_ = http.NewResponseController(p.w).Flush()
-			p.end()
-		}
-		select {
-		case <-p.r.Context().Done():
-		case <-p.station.session.ending.Done():
-		}
-		httpwire.Abort(p.w)
-	default:
-		p.end()
-		httpwire.Write(p.w, response)
-	}
-}
-
 func (c *call) readPlain(response *cassette.Response) {
-	if response.Header[unfinishedHeader] == noReply {
-		c.span.Error = neverAnswered
+	if response.Header[order.Unfinished] == order.NoReply {
+		c.cancelled()
 		return
 	}
 	c.span.Status, c.span.IsError = response.Status, response.Status >= http.StatusBadRequest

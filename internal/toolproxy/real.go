@@ -123,7 +123,7 @@ func (s *realServer) list(r *request) (*message, error) {
 	}
 	s.state.Unlock()
 	if known && before != exchange.Response.Body {
-		p := s.begin(exchange.Request)
+		p := s.begin(r.ctx, exchange.Request)
 		p.exchange, p.forwarded, p.listing = exchange, true, true
 		p.end()
 	}
@@ -150,7 +150,11 @@ func (s *realServer) call(r *request, p *step) (*message, error) {
 		}
 	})()
 	bounded.ctx = ctx
-	return s.send(&bounded, p.transcript)
+	response, err := s.send(&bounded, p.transcript)
+	if err != nil {
+		p.unanswered()
+	}
+	return response, err
 }
 
 // mostPages stops a listing that never ends.

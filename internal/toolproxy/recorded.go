@@ -9,6 +9,7 @@ import (
 
 	"github.com/offbook-dev/offbook/internal/cassette"
 	"github.com/offbook-dev/offbook/internal/match"
+	"github.com/offbook-dev/offbook/internal/order"
 	"github.com/offbook-dev/offbook/internal/replay"
 )
 
@@ -17,6 +18,7 @@ type tape struct {
 	session   *Session
 	exchanges []cassette.Exchange
 	player    *replay.Player
+	cues      []order.Cue
 	// taken holds the indexes that have answered.
 	taken sync.Map
 }
@@ -35,13 +37,17 @@ func newTape(s *Session) *tape {
 		t.exchanges = append(t.exchanges, exchange)
 		latest[st] = len(t.exchanges)
 	}
-	t.player = replay.NewPlayer(t.exchanges, s.proxy.config.Match, s.options.Redactor)
+	t.player = replay.NewPlayer(t.exchanges, s.rules, s.options.Redactor)
+	t.cues = s.options.Order.Expect(t.exchanges)
 	return t
 }
 
-// take returns the recording that answers a step.
+// take returns the recording that answers a step, whose playing the caller must End.
 func (t *tape) take(p *step) (*cassette.Exchange, error) {
 	exchange, index, err := t.player.Take(p.exchange.Request)
+	if err == nil {
+		p.playing, err = p.order.Replay(&t.cues[index], t.session.ending.Done())
+	}
 	if err != nil {
 		return nil, t.session.miss(err)
 	}
@@ -50,12 +56,9 @@ func (t *tape) take(p *step) (*cassette.Exchange, error) {
 	return exchange, nil
 }
 
-// firstOverlapping returns the first of the recordings that were under way together with one.
-func (t *tape) firstOverlapping(index int) int {
-	for index > 0 && t.exchanges[index].Response.Header[overlapHeader] != "" {
-		index--
-	}
-	return index
+// awaited is the miss of a call that the agent no longer cancels.
+func (t *tape) awaited(exchange *cassette.Exchange) error {
+	return t.session.miss(fmt.Errorf("cassette miss: %s was cancelled when it was recorded, and %w", exchange.Request.Path, order.ErrAwaited))
 }
 
 // recordedServer answers as an MCP server once did.
@@ -96,7 +99,9 @@ func (s *recordedServer) greet(*request) (*greeting, error) {
 }
 
 func (s *recordedServer) standingResponse(exchange *cassette.Exchange) (response *message, after []event, err error) {
-	if _, response, after, err = readTranscript(exchange); err == nil && response == nil {
+	restored := *exchange
+	restored.Response = s.session.rules.Restored(exchange.Response)
+	if _, response, after, err = readTranscript(&restored); err == nil && response == nil {
 		err = fmt.Errorf("the recording of %s is damaged: it has no response", exchange.Request.Path)
 	}
 	if err != nil {
@@ -111,7 +116,7 @@ func (s *recordedServer) list(r *request) (*message, error) {
 	if err != nil {
 		return nil, err
 	}
-	rules, redactor := s.session.proxy.config.Match, s.session.options.Redactor
+	rules, redactor := s.session.rules, s.session.options.Redactor
 	sent := redactor.Request(s.stored(r.method, r.params))
 	var found *cassette.Exchange
 	for i, recorded := range s.standing {
@@ -142,6 +147,7 @@ func (s *recordedServer) call(r *request, p *step) (*message, error) {
 	if r.pass(); err != nil {
 		return nil, err
 	}
+	defer p.playing.End()
 	before, response, after, err := readTranscript(exchange)
 	if err != nil {
 		return nil, s.session.miss(err)
@@ -151,13 +157,12 @@ func (s *recordedServer) call(r *request, p *step) (*message, error) {
 	if err := s.play(ctx, r, exchange, before); err != nil {
 		return nil, err
 	}
-	if response == nil {
-		select {
-		case <-ctx.Done():
-		case <-r.left:
-		}
+	if response == nil && p.playing.AwaitCancel(r.left) {
 		return nil, errUnanswered
+	} else if response == nil {
+		return nil, s.session.tape.awaited(exchange)
 	}
+	p.playing.Await()
 	s.announceAll(after)
 	return response, nil
 }
@@ -190,7 +195,7 @@ func (s *recordedServer) play(ctx context.Context, r *request, exchange *cassett
 }
 
 func (s *recordedServer) compare(recorded, sent *message) (difference string) {
-	rules := s.session.proxy.config.Match
+	rules := s.session.rules
 	var requests [2]cassette.Request
 	for i, answer := range [...]*message{recorded, sent} {
 		requests[i] = s.session.options.Redactor.Request(cassette.Request{Body: string(storedAnswer(answer).members().raw())})

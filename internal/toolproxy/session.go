@@ -11,7 +11,11 @@ import (
 	"github.com/offbook-dev/offbook/internal/cassette"
 	"github.com/offbook-dev/offbook/internal/fault"
 	"github.com/offbook-dev/offbook/internal/gateway"
+	"github.com/offbook-dev/offbook/internal/match"
+	"github.com/offbook-dev/offbook/internal/order"
+	"github.com/offbook-dev/offbook/internal/process"
 	"github.com/offbook-dev/offbook/internal/redact"
+	"github.com/offbook-dev/offbook/internal/suite"
 	"github.com/offbook-dev/offbook/internal/template"
 	"github.com/offbook-dev/offbook/internal/trace"
 )
@@ -26,8 +30,14 @@ type Options struct {
 	Scope  template.Scope
 	Clock  *trace.Clock
 	Faults *fault.Plan
+	// Varying is shared by the wires of one repeat of a case. It may be nil.
+	Varying *match.Varying
+	// Order is shared with the gateway.
+	Order *order.Timeline
 	// LiveEnviron returns the environment of a live server's process.
 	LiveEnviron func() []string
+	// LiveSpec says how to start a live server, which has the case's wires and folders.
+	LiveSpec func(*suite.ToolServer) (process.Spec, error)
 	// Advice ends the message of a miss.
 	Advice func() string
 	// OnFault hears of the first thing that the proxy could not do.
@@ -38,6 +48,7 @@ type Options struct {
 type Session struct {
 	proxy   *Proxy
 	options Options
+	rules   match.Rules
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	// ending ends as soon as Close is called, and with it the waits that only the agent could end.
@@ -52,18 +63,20 @@ type Session struct {
 	mu     sync.Mutex
 	closed bool
 	steps  []*step
-	ticks  int
 	fault  error
 	// concluded is set when faults are no longer of interest.
 	concluded bool
 
-	close   sync.Once
-	outcome Outcome
+	finished, close sync.Once
+	outcome         Outcome
 }
 
 // NewSession starts a session, which the caller must Close. When ctx ends, so do its calls.
 func (p *Proxy) NewSession(ctx context.Context, options Options) *Session {
-	s := &Session{proxy: p, options: options}
+	s := &Session{proxy: p, options: options, rules: p.config.Match.With(options.Varying)}
+	if options.Order == nil {
+		s.options.Order = &order.Timeline{}
+	}
 	s.ctx, s.cancel = context.WithCancelCause(ctx)
 	s.ending, s.end = context.WithCancel(s.ctx)
 	for _, server := range p.servers {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/offbook-dev/offbook/internal/cassette"
 	"github.com/offbook-dev/offbook/internal/fault"
+	"github.com/offbook-dev/offbook/internal/order"
 	"github.com/offbook-dev/offbook/internal/trace"
 )
 
@@ -23,24 +24,32 @@ type step struct {
 	forwarded, listing bool
 	// recorded is the index of the recording that answered it, or -1.
 	recorded int
-	// started and ended count events, not time.
-	started, ended int
-	idle           bool
+	order    *order.Call
+	// playing is set once a recording answers it.
+	playing *order.Playing
+	// tick counts events, not time.
+	tick, turn     int
+	unwatch        func() bool
+	answered, idle bool
 }
 
 // call is a tool call, which takes several steps if the server asks for input.
 type call struct {
 	span  trace.Span
 	fault *fault.Fault
+	order *order.Call
 }
 
-func (st *station) begin(request cassette.Request) *step {
+// begin starts a step, on which the agent has given up when its context ends.
+func (st *station) begin(agent context.Context, request cassette.Request) *step {
 	s := st.session
 	s.busy.Add(1)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.ticks++
-	begun := &step{station: st, recorded: -1, started: s.ticks}
+	begun := &step{station: st, recorded: -1}
+	begun.tick, begun.turn = s.options.Clock.Tick()
+	begun.order = s.options.Order.Begin(agent, order.Tools, begun.tick, begun.turn)
+	begun.unwatch = begun.order.Watch()
 	begun.exchange = cassette.Exchange{Repeat: 1, Server: st.server.Name, Request: request}
 	s.steps = append(s.steps, begun)
 	return begun
@@ -48,18 +57,19 @@ func (st *station) begin(request cassette.Request) *step {
 
 // answering must come before the agent can see the reply, or its next request would seem to overlap this one.
 func (p *step) answering() {
-	s := p.station.session
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if p.ended == 0 {
-		s.ticks++
-		p.ended = s.ticks
+	if !p.answered {
+		p.answered = true
+		p.order.Reply(0)
 	}
 }
+
+// unanswered must come before the end of a step that the agent got nothing of.
+func (p *step) unanswered() { p.order.HangUp() }
 
 func (p *step) end() {
 	if p.answering(); !p.idle {
 		p.idle = true
+		p.unwatch()
 		p.station.session.busy.Add(-1)
 	}
 }
@@ -68,9 +78,8 @@ func (p *step) end() {
 func (p *step) beginCall(execution trace.Execution) *call {
 	options := &p.station.session.options
 	execution.Server = p.station.server.Name
-	p.call = &call{span: trace.Span{Kind: trace.Tool, Execution: &execution}}
-	p.call.span.Started, p.call.span.Turn = options.Clock.Tick()
-	p.exchange.Tool, p.exchange.Began = execution.Tool, p.call.span.Started
+	p.call = &call{span: trace.Span{Kind: trace.Tool, Execution: &execution}, order: p.order}
+	p.call.span.Turn, p.exchange.Tool = p.turn, execution.Tool
 	// To a plan, a call with no name is the model's.
 	if execution.Tool != "" {
 		p.call.fault = options.Faults.Next(execution.Tool)
@@ -104,14 +113,18 @@ func (c *call) hold(agent context.Context, s *Session, left <-chan struct{}) boo
 	}
 	select {
 	case <-late:
+		c.order.Resume()
 		return true
 	case <-agent.Done():
 	case <-left:
 	case <-s.ending.Done():
 	}
-	c.span.Source, c.span.Error = trace.Injected, neverAnswered
+	c.span.Source = trace.Injected
+	c.cancelled()
 	return false
 }
+
+func (c *call) cancelled() { c.span.Cancelled, c.span.Error = true, neverAnswered }
 
 // spoil notes that the agent gets only the first half of a reply, and returns that half.
 func (c *call) spoil(reply string) string {

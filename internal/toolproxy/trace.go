@@ -48,7 +48,7 @@ func spanOf(exchange *cassette.Exchange) trace.Span {
 	if _, response, _, _ := readTranscript(exchange); response != nil {
 		c.read(response)
 	} else {
-		c.span.Error = neverAnswered
+		c.cancelled()
 	}
 	return c.span
 }

@@ -29,7 +29,7 @@ func TestACassetteShowsBothWiresAndWhatChangedOnThem(t *testing.T) {
 		})
 	}
 	read := func(exchanges []cassette.Exchange) *trace.Trace { return TraceOf(exchanges, nil) }
-	want := "span 2: tool s.get, asked for in span 1, recorded\n  sends     get {\"n\": 1}\n  gets      old\nspan 3"
+	want := "span 2: tool s.get, asked for in span 1, recorded, seen on the wire\n  sends     get {\"n\": 1}\n  gets      old\nspan 3"
 	if got := read(record("old")).Show(0); !strings.Contains(got, want) {
 		t.Errorf("got\n%s", got)
 	}

@@ -8,13 +8,11 @@ import (
 	"sync"
 
 	"github.com/offbook-dev/offbook/internal/cassette"
+	"github.com/offbook-dev/offbook/internal/order"
 	"github.com/offbook-dev/offbook/internal/wire/sse"
 )
 
 const (
-	// unfinishedHeader marks a recording whose reply the agent did not wait for. A replay then waits for the agent to give up again.
-	unfinishedHeader = "x-offbook-unfinished"
-	noReply          = "no reply"
 	// answerEvent names the events of a transcript that the agent sent.
 	answerEvent = "answer"
 )
@@ -78,7 +76,7 @@ func (t *transcript) response() cassette.Response {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	var body strings.Builder
-	response := cassette.Response{Status: http.StatusOK, Header: map[string]string{unfinishedHeader: noReply}}
+	response := cassette.Response{Status: http.StatusOK, Header: map[string]string{order.Unfinished: order.NoReply}}
 	for _, e := range t.events {
 		if e.isAnswer {
 			body.WriteString("event: " + answerEvent + "\n")
@@ -104,7 +102,7 @@ func storedResponse(response *message) cassette.Response {
 func readTranscript(exchange *cassette.Exchange) (before []event, response *message, after []event, err error) {
 	stored := &exchange.Response
 	if stored.Status != http.StatusOK {
-		return nil, refusalOf(withoutMarks(stored)), nil, nil
+		return nil, refusalOf(order.Bare(stored)), nil, nil
 	}
 	parts := []sse.Event{{Data: []byte(stored.Body)}}
 	if stored.Body == "" || cassette.IsEventStream(stored.Body) {
@@ -129,21 +127,10 @@ func readTranscript(exchange *cassette.Exchange) (before []event, response *mess
 			before = append(before, e)
 		}
 	}
-	if response == nil && stored.Header[unfinishedHeader] == "" {
+	if response == nil && stored.Header[order.Unfinished] == "" {
 		return nil, nil, nil, fmt.Errorf("the recording of %s is damaged: it has no response", exchange.Request.Path)
 	}
 	return before, response, after, nil
-}
-
-// withoutMarks returns a recorded reply without the headers that the proxy added.
-func withoutMarks(stored *cassette.Response) *cassette.Response {
-	response := &cassette.Response{Status: stored.Status, Header: map[string]string{}, Body: stored.Body}
-	for name, value := range stored.Header {
-		if name != unfinishedHeader && name != overlapHeader {
-			response.Header[name] = value
-		}
-	}
-	return response
 }
 
 func (t *transcript) clear() {

@@ -46,6 +46,7 @@ func Changes(rules match.Rules, old, recording []cassette.Exchange, read func([]
 		add(call+"text", was.Text, is.Text)
 		add(call+"tool calls", showCalls(was.ToolCalls), showCalls(is.ToolCalls))
 		add(call+"error", was.Error, is.Error)
+		add(call+"end", was.showCancelled(), is.showCancelled())
 	}
 	behaviour := found
 	found = nil
@@ -91,6 +92,13 @@ func (s *Span) showRun() string {
 		return ""
 	}
 	return showCall(llm.ToolCall{Name: s.Tool, Args: s.Args}) + " gets " + s.Text
+}
+
+func (s *Span) showCancelled() string {
+	if s.Cancelled {
+		return "cancelled by the agent"
+	}
+	return ""
 }
 
 func (t *Trace) at(index int) *Span {

@@ -9,13 +9,15 @@ import (
 	"strings"
 
 	"github.com/offbook-dev/offbook/internal/cassette"
+	"github.com/offbook-dev/offbook/internal/httpwire"
+	"github.com/offbook-dev/offbook/internal/order"
 	"github.com/offbook-dev/offbook/internal/price"
 	"github.com/offbook-dev/offbook/internal/wire"
 	"github.com/offbook-dev/offbook/kit/llm"
 )
 
 // SourceHeader marks a reply that a script wrote, so that a recording of it says so too.
-const SourceHeader = "x-offbook-source"
+const SourceHeader = httpwire.SourceHeader
 
 // Endpoint says what kind of call a request is.
 func Endpoint(request *cassette.Request) wire.Endpoint {
@@ -27,7 +29,9 @@ func Endpoint(request *cassette.Request) wire.Endpoint {
 	if err != nil {
 		path = request.Path
 	}
-	return wire.Recognize(request.Method, path, query)
+	endpoint := wire.Recognize(request.Method, path, query)
+	endpoint.Model = cmp.Or(request.Header.Model(), endpoint.Model)
+	return endpoint
 }
 
 // OfExchanges returns the trace of recorded exchanges.
@@ -83,6 +87,13 @@ func (s *Span) free() { s.Usage, s.CostUSD = &llm.Usage{}, new(0.0) }
 
 // Read returns the span of an exchange. What no codec can read gives an opaque span.
 func Read(exchange *cassette.Exchange, source Source, prices *price.Table) Span {
+	if marks, _ := order.Read(&exchange.Response); marks.Cancelled { // Whoever replays it reports any damage.
+		return readCancelled(exchange, marks, source, prices)
+	}
+	return readWhole(exchange, source, prices)
+}
+
+func readWhole(exchange *cassette.Exchange, source Source, prices *price.Table) Span {
 	request, response := &exchange.Request, &exchange.Response
 	if response.Header[SourceHeader] == string(Scripted) {
 		source = Scripted
@@ -119,7 +130,8 @@ func (s *Span) readCall(endpoint wire.Endpoint, exchange *cassette.Exchange) {
 	if !s.Poll {
 		// A request that we cannot read does not hide what the model answered.
 		if request, err := wire.DecodeRequest(endpoint, []byte(exchange.Request.Body)); err == nil {
-			s.Model, s.Tools = request.Model, request.Tools
+			// A header that names the model routes the call, whatever the body says.
+			s.Model, s.Tools = cmp.Or(exchange.Request.Header.Model(), request.Model), request.Tools
 			s.readHistory(slim(request.Messages))
 		}
 	}
