@@ -35,8 +35,10 @@ type Gateway struct {
 type Options struct {
 	// Cassette is by default a file in testdata/cassettes that is named after the test.
 	Cassette string
-	// Mask and Redact are regular expressions, and Ignore are JSON paths.
-	Mask, Ignore, Redact []string
+	// Mask, Bind and Redact are regular expressions, and Ignore are JSON paths.
+	Mask, Bind, Ignore, Redact []string
+	// IgnoreResults names tools, and Headers the request headers that count in matching.
+	IgnoreResults, Headers []string
 	// Upstreams are the addresses to record from, by name.
 	Upstreams map[string]string
 }
@@ -73,8 +75,10 @@ func Replay(t testing.TB, options *Options) *Gateway {
 func newGateway(t testing.TB, mode gateway.Mode, options *Options) *Gateway {
 	t.Helper()
 	upstreams, upstreamErr := gateway.NewUpstreams(os.Environ()).With(options.Upstreams)
-	rules, matchErr := match.ParseRules(options.Mask, options.Ignore)
-	patterns, redactErr := match.ParsePatterns("redact", options.Redact)
+	rules, matchErr := match.Written{
+		Mask: options.Mask, Ignore: options.Ignore, IgnoreResults: options.IgnoreResults, Bind: options.Bind, Headers: options.Headers,
+	}.Parse(match.InOptions)
+	patterns, redactErr := match.ParseRedactions(options.Redact)
 	if err := errors.Join(upstreamErr, matchErr, redactErr); err != nil {
 		t.Fatal(err)
 	}

@@ -24,8 +24,9 @@ const shutdownPatience = 5 * time.Second
 // standalone is the gateway with no suite, as serve and exec run it.
 type standalone struct {
 	gatewayFlags
-	cassettePath, scriptPath  string
-	masks, ignores, redacting []string
+	cassettePath, scriptPath string
+	matching                 match.Written
+	redacting                []string
 
 	config   *gateway.Config
 	redactor *redact.Redactor
@@ -38,8 +39,11 @@ func (s *standalone) register(flags *pflag.FlagSet) {
 	s.gatewayFlags.register(flags)
 	flags.StringVar(&s.cassettePath, "cassette", "", "replay or record this `FILE`")
 	flags.StringVar(&s.scriptPath, "script", "", "answer model calls from the list of steps in this YAML `FILE`")
-	flags.StringArrayVar(&s.masks, "mask", nil, "let text that matches `REGEX` vary in requests")
-	flags.StringArrayVar(&s.ignores, "ignore", nil, "let the value at this JSON `PATH` vary in requests")
+	flags.StringArrayVar(&s.matching.Mask, "mask", nil, "let text that matches `REGEX` vary in requests")
+	flags.StringArrayVar(&s.matching.Ignore, "ignore", nil, "let the value at this JSON `PATH` vary in requests")
+	flags.StringArrayVar(&s.matching.IgnoreResults, "ignore-results", nil, "let the results of this `TOOL` vary in requests")
+	flags.StringArrayVar(&s.matching.Bind, "bind", nil, "let ids that match `REGEX` vary, and put the new ones into replies")
+	flags.StringArrayVar(&s.matching.Headers, "match-header", nil, "record the request header `NAME`, and match on it")
 	flags.StringArrayVar(&s.redacting, "redact", nil, "keep text that matches `REGEX` out of the cassette")
 }
 
@@ -87,8 +91,8 @@ func (s *standalone) configure(flags *pflag.FlagSet) error {
 		return fmt.Errorf("--cassette FILE is needed to %s", s.mode)
 	}
 	upstreams, upstreamErr := gateway.NewUpstreams(os.Environ()).With(s.upstreams)
-	rules, matchErr := match.ParseRules(s.masks, s.ignores)
-	redacting, redactErr := match.ParsePatterns("redact", s.redacting)
+	rules, matchErr := s.matching.Parse(match.InFlags)
+	redacting, redactErr := match.ParseRedactions(s.redacting)
 	s.config = &gateway.Config{Mode: s.mode, Upstreams: upstreams, Match: rules, Meter: s.meter()}
 	s.redactor = gateway.NewRedactor(redacting, os.Environ())
 	return errors.Join(upstreamErr, matchErr, redactErr)
@@ -104,8 +108,7 @@ func (s *standalone) recordWords() []string {
 		}
 	}
 	add("--script", s.scriptPath)
-	add("--mask", s.masks...)
-	add("--ignore", s.ignores...)
+	words = append(words, s.config.Match.Flags()...)
 	add("--redact", s.redacting...)
 	return words
 }

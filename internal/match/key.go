@@ -28,6 +28,7 @@ type Rules struct {
 	// Headers count too. They are in lower case.
 	Headers []string
 
+	syntax  Syntax
 	varying *Varying
 	calls   map[call]string
 }
@@ -35,7 +36,9 @@ type Rules struct {
 // Header returns the headers of a request that count.
 func (r Rules) Header(sent http.Header) (kept cassette.Header) {
 	for _, name := range r.Headers {
-		kept = kept.With(name, strings.Join(sent.Values(name), ", "))
+		if _, twice := kept.Get(name); !twice {
+			kept = kept.With(name, strings.Join(sent.Values(name), ", "))
+		}
 	}
 	return kept
 }

@@ -45,6 +45,22 @@ func ParsePath(text string) (Path, error) {
 	return path, nil
 }
 
+// String is the inverse of ParsePath.
+func (p Path) String() string {
+	var text strings.Builder
+	for _, step := range p {
+		switch {
+		case step == wildcard || strings.Trim(step, "0123456789") == "":
+			text.WriteString("[" + step + "]")
+		case strings.ContainsAny(step, ".[]$ \t\n"):
+			text.WriteString(`["` + step + `"]`)
+		default:
+			text.WriteString("." + step)
+		}
+	}
+	return strings.TrimPrefix(text.String(), ".")
+}
+
 // descend follows one step of each path. ignored is set if one of them ends there.
 func descend(paths []Path, step string) (below []Path, ignored bool) {
 	for _, path := range paths {

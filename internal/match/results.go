@@ -91,7 +91,7 @@ func (f *resultFinder) read(object map[string]gjson.Result) (tool string, fields
 		}
 	}
 	switch kind, role := object["type"].Str, object["role"].Str; {
-	case (role == "tool" || role == "function") && !object["content"].Get("0.toolName").Exists():
+	case (role == "tool" || role == "function") && !object["parts"].Exists() && !object["content"].Get("0.toolName").Exists():
 		return cmp.Or(called("tool_call_id"), object["tool_name"].Str), []string{"content"}
 	case kind == "tool_result":
 		return called("tool_use_id"), []string{"content", "is_error"}

@@ -34,7 +34,7 @@ const markStart, markEnd = "{{offbook.", "}}"
 // Set names a path, an address or an id that the harness chose. A cassette holds {{offbook.NAME}} in its place, and a
 // replay puts the latest value back. The value must be too long to occur by chance, so give a port with its host. v may be nil.
 func (v *Varying) Set(name, value string) {
-	if v == nil || value == "" {
+	if v == nil || len(value) < 2 {
 		return
 	}
 	v.mu.Lock()
@@ -139,7 +139,7 @@ func naming(all []spelling) finder {
 					break
 				}
 				start := end + index
-				if end = start + len(s.text); end < len(text) && isAlphanumeric(text[end]) {
+				if end = start + len(s.text); !standsAlone(text, start, end) {
 					continue
 				}
 				steps := stepsAt(text[end:], s.separator)
@@ -152,6 +152,16 @@ func naming(all []spelling) finder {
 		}
 		return withoutOverlaps(edits)
 	}
+}
+
+// standsAlone tells a value from a part of another: /srv/app is not in /srv/app-old, nor /app in src/app.
+func standsAlone(text string, start, end int) bool {
+	const short = 12
+	if end-start < short && start > 0 && isAlphanumeric(text[start-1]) {
+		return false
+	}
+	isPath := strings.ContainsAny(text[start:end], `/\`)
+	return end == len(text) || !isAlphanumeric(text[end]) && (!isPath || text[end] != '-' && text[end] != '_')
 }
 
 // withoutOverlaps sorts edits. Of two that overlap it keeps the one that starts first, or else was found first.

@@ -134,11 +134,21 @@ func (p *Player) explain(request *cassette.Request) string {
 	}
 	// A recording that is still unused is the one that the request was meant to be.
 	indexes := p.indexes(false)
-	if len(indexes) == 0 {
+	spent := len(indexes) == 0
+	if spent {
 		indexes = p.indexes(true)
 	}
 	candidates := p.requests(indexes)
-	nearest := p.rules.Nearest(candidates, request)
-	return fmt.Sprintf("differs from the nearest recording, call %d of %d (- recorded, + sent)\n  %s", indexes[nearest]+1, len(p.recorded),
-		strings.ReplaceAll(match.Show(p.rules.Diff(candidates[nearest], request)), "\n", "\n  "))
+	nearest, cure := p.rules.Nearest(candidates, request), ""
+	// No rule makes a recording answer twice. Many small changes can make the next recording seem far.
+	if rules := p.rules.Recalling(p.recorded); !spent {
+		for _, i := range slices.Compact([]int{nearest, 0}) {
+			if cure = rules.Cure(candidates[i], request); cure != "" {
+				nearest, cure = i, "\n"+cure
+				break
+			}
+		}
+	}
+	return fmt.Sprintf("differs from the nearest recording, call %d of %d (- recorded, + sent)\n  %s%s", indexes[nearest]+1, len(p.recorded),
+		strings.ReplaceAll(match.Show(p.rules.Diff(candidates[nearest], request)), "\n", "\n  "), cure)
 }

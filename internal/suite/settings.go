@@ -3,7 +3,6 @@ package suite
 import (
 	"regexp"
 	"strconv"
-	"strings"
 
 	"github.com/offbook-dev/offbook/internal/match"
 	"github.com/offbook-dev/offbook/internal/price"
@@ -41,10 +40,25 @@ func checkUpstream(field source.Field) error {
 func matchKeys() keys[match.Rules] {
 	return keys[match.Rules]{
 		{"mask", func(l *loader, rules *match.Rules, n *source.Node) error {
-			rules.Mask = l.patterns(n, "mask")
+			rules.Mask = parseEach(l, n, "a pattern of mask", match.ParsePattern)
 			return nil
 		}},
-		{"ignore", readIgnore},
+		{"ignore", func(l *loader, rules *match.Rules, n *source.Node) error {
+			rules.Ignore = parseEach(l, n, "a path to ignore", match.ParsePath)
+			return nil
+		}},
+		{"ignore_results", func(l *loader, rules *match.Rules, n *source.Node) error {
+			rules.IgnoreResults = parseEach(l, n, "a tool of ignore_results", match.ParseTool)
+			return nil
+		}},
+		{"bind", func(l *loader, rules *match.Rules, n *source.Node) error {
+			rules.Bind = parseEach(l, n, "a pattern of bind", match.ParsePattern)
+			return nil
+		}},
+		{"headers", func(l *loader, rules *match.Rules, n *source.Node) error {
+			rules.Headers = parseEach(l, n, "a header to match", match.ParseHeader)
+			return nil
+		}},
 	}
 }
 
@@ -53,49 +67,24 @@ func readMatch(l *loader, s *Suite, n *source.Node) error {
 	return nil
 }
 
-func readIgnore(_ *loader, rules *match.Rules, n *source.Node) error {
+// parseEach reads one text or a list of them.
+func parseEach[T any](l *loader, n *source.Node, what string, parse func(string) (T, error)) (all []T) {
 	for _, item := range oneOrMany(n) {
-		text, err := item.Text("a path to ignore")
+		text, err := item.Text(what)
 		if err != nil {
-			return err
+			l.faults.add(err)
+		} else if parsed, err := parse(text); err != nil {
+			l.faults.add(item.Pos.Errorf("%s: %v", what, err))
+		} else {
+			all = append(all, parsed)
 		}
-		path, err := match.ParsePath(text)
-		if err != nil {
-			return item.Pos.Errorf("%v", err)
-		}
-		rules.Ignore = append(rules.Ignore, path)
 	}
-	return nil
+	return all
 }
 
 func readRedact(l *loader, s *Suite, n *source.Node) error {
-	s.Redact = l.patterns(n, "redact")
+	s.Redact = parseEach(l, n, "a pattern of redact", match.ParseRedaction)
 	return nil
-}
-
-func (l *loader) patterns(n *source.Node, what string) (patterns []*regexp.Regexp) {
-	for _, item := range oneOrMany(n) {
-		pattern, err := compilePattern(item, "a pattern of "+what)
-		if l.faults.add(err); err == nil {
-			patterns = append(patterns, pattern)
-		}
-	}
-	return patterns
-}
-
-func compilePattern(n *source.Node, what string) (*regexp.Regexp, error) {
-	text, err := n.Text(what)
-	if err != nil {
-		return nil, err
-	}
-	pattern, err := regexp.Compile(text)
-	switch {
-	case err != nil:
-		return nil, n.Pos.Errorf("%s is not a regular expression in Go's syntax: %s", what, strings.TrimPrefix(err.Error(), "error parsing regexp: "))
-	case pattern.MatchString(""):
-		return nil, n.Pos.Errorf("%s, '%s', matches empty text and so matches everywhere; make it need a character, with + in place of *", what, text)
-	}
-	return pattern, nil
 }
 
 func rateKeys() keys[price.Rate] {

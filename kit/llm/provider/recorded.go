@@ -19,8 +19,8 @@ import (
 
 // RecordedOptions are for Recorded. They may be nil.
 type RecordedOptions struct {
-	// Mask, Ignore and Redact are a suite's match.mask, match.ignore and redact.
-	Mask, Ignore, Redact []string
+	// Mask, Ignore, IgnoreResults and Bind are those of a suite's match, and Redact is its redact.
+	Mask, Ignore, IgnoreResults, Bind, Redact []string
 	// Prices and Retry are those that New was given. Retries never wait.
 	Prices map[string]Price
 	Retry  llm.Retry
@@ -40,11 +40,13 @@ func Recorded(name, path string, options *RecordedOptions) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	rules, err := match.ParseRules(options.Mask, options.Ignore)
+	rules, err := match.Written{
+		Mask: options.Mask, Ignore: options.Ignore, IgnoreResults: options.IgnoreResults, Bind: options.Bind,
+	}.Parse(match.InOptions)
 	if err != nil {
 		return nil, err
 	}
-	patterns, err := match.ParsePatterns("redact", options.Redact)
+	patterns, err := match.ParseRedactions(options.Redact)
 	if err != nil {
 		return nil, err
 	}
