@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"fmt"
 	"maps"
 	"net/http"
 	"strings"
@@ -59,10 +58,15 @@ func (h *Host) openPlug(wires *Wires) (_ *plug, err error) {
 	return p, nil
 }
 
-func (p *plug) reportStray(address string) {
-	p.wires.Load().OnStray(fmt.Errorf("stray traffic: the agent tried to reach %s in replay, and was refused; put that service under `tools`, "+
-		"or list it under `egress` (`allow` lets it through, and `ignore` refuses it quietly)", address))
+// StrayError is the address of a connection that replay refused.
+type StrayError string
+
+func (e StrayError) Error() string {
+	return "stray traffic: the agent tried to reach " + string(e) + " in replay, and was refused; put that service under `tools`, " +
+		"or list it under `egress` (`allow` lets it through, and `ignore` refuses it quietly)"
 }
+
+func (p *plug) reportStray(address string) { p.wires.Load().OnStray(StrayError(address)) }
 
 func (p *plug) connect(wires *Wires) {
 	wires.plug.Store(p)

@@ -54,7 +54,7 @@ var providers = []provider{
 }
 
 // quiet stops the calls that frameworks make whatever their base URL.
-var quiet = []string{"OPENAI_AGENTS_DISABLE_TRACING=1", "LITELLM_LOCAL_MODEL_COST_MAP=True"}
+var quiet = []string{"OPENAI_AGENTS_DISABLE_TRACING=1", "LITELLM_LOCAL_MODEL_COST_MAP=True", "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS=True"}
 
 // Environ returns environ with the variables that lead SDKs to the gateway at base.
 // In replay every model key is a dummy. Otherwise only a missing one is, for servers that need none,

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/offbook-dev/offbook/internal/agent"
 	"github.com/offbook-dev/offbook/internal/check"
 	"github.com/offbook-dev/offbook/internal/gateway"
 	"github.com/offbook-dev/offbook/internal/run"
@@ -22,7 +24,11 @@ func (e *episode) mayHaveBypassed(ctx context.Context) bool {
 	if e.calledModel {
 		r.calledModel.Store(true)
 	}
-	expected := c.Script != nil || len(e.recorded.model) > 0 || r.Mode != gateway.Replay && !e.calledTools
+	stray, stopped := errors.AsType[agent.StrayError](e.err)
+	if stopped && !modelHost.MatchString(string(stray)) {
+		return false // It had no chance to call.
+	}
+	expected := stopped || c.Script != nil || len(e.recorded.model) > 0 || r.Mode != gateway.Replay && !e.calledTools
 	return expected && !r.calledModel.Load() && len(e.turns) > 0 && ctx.Err() == nil && r.Suite.Agent.Model == "" &&
 		!slices.ContainsFunc(slices.Concat(r.Suite.Checks, c.Checks), (*check.Check).ForbidsModel)
 }
@@ -63,6 +69,7 @@ func namesGateway(value template.Template) bool { return slices.Contains(value.N
 const addressPattern = `(?:OPENAI|ANTHROPIC|GEMINI|GOOGLE)\w*_(?:BASE_URL|API_BASE|API_URL|ENDPOINT)`
 
 var (
+	modelHost   = regexp.MustCompile(`openai\.|anthropic\.|(generativelanguage|aiplatform)\.googleapis\.|openrouter\.`)
 	addressName = regexp.MustCompile(`^(AZURE_)?` + addressPattern + `$`)
 	addressLine = regexp.MustCompile(`^\W*?(?:export\s+)?((?:AZURE_)?` + addressPattern + `)\s*=`)
 )
