@@ -104,7 +104,7 @@ func readMCP(l *loader, t *ToolServer, n *source.Node) error {
 	words, err := l.commandWords(n, "mcp")
 	for _, word := range words {
 		t.Command = append(t.Command, word.Raw)
-		l.faults.add(notATemplate(word, "mcp"))
+		l.faults.add(l.noteServerText(t, word, "mcp"))
 	}
 	if len(words) > 0 && strings.Contains(words[0].Raw, "://") {
 		return n.Pos.Errorf("a list under mcp is a program to start; write a URL with no brackets")
@@ -117,7 +117,7 @@ func readServerEnv(l *loader, t *ToolServer, n *source.Node) error {
 	for _, field := range fields {
 		value, err := field.Value.Text("the value of " + field.Key)
 		l.faults.add(err)
-		l.faults.add(notATemplate(field.Value, "the env of a server"))
+		l.faults.add(l.noteServerText(t, field.Value, "the env of a server"))
 		t.Env = append(t.Env, field.Key+"="+value)
 	}
 	return err
