@@ -15,7 +15,7 @@ func (p *Proxy) Environ(environ []string) []string {
 	if p.open {
 		// An entry that is dropped still counts when this proxy connects.
 		own := lookup(environ, "no_proxy") + "," + lookup(environ, "NO_PROXY")
-		for _, entry := range strings.Fields(strings.ReplaceAll(own, ",", " ")) {
+		for entry := range strings.FieldsSeq(strings.ReplaceAll(own, ",", " ")) {
 			if !slices.Contains(direct, entry) && !p.wouldHide(entry) {
 				direct = append(direct, entry)
 			}

@@ -25,9 +25,9 @@ func (e *episode) noteIdle(g *grading) {
 		return
 	}
 	for _, server := range e.suite.Suite.Tools {
-		if e.idle(server.Name) && missed(&server, strings.Join(complaints, "\n"), e.Output+e.Stderr) {
-			e.note("no call reached the intercepted server " + server.Name + "; if the agent made one, its client ignores HTTPS_PROXY, " +
-				"as aiohttp and Node 20 do, and went to the real host (docs/intercept.md has the cure for each client)")
+		if e.idle(server.Name) && e.missed(&server, strings.Join(complaints, "\n")) {
+			e.note("no call reached the intercepted server " + server.Name + "; if the agent made one, its client may ignore HTTPS_PROXY, " +
+				"as aiohttp and Node 20 do, and go to the real host (docs/intercept.md has the cure for each client)")
 		}
 	}
 }
@@ -38,8 +38,12 @@ func (e *episode) idle(server string) bool {
 }
 
 // missed reports whether the agent speaks of the server's host, or a check of its tools. Those of an MCP server could be any.
-func missed(server *suite.ToolServer, complaints, said string) bool {
+func (e *episode) missed(server *suite.ToolServer, complaints string) bool {
 	address, err := url.Parse(server.HTTPURL + server.MCPURL)
-	return err == nil && strings.Contains(said, address.Hostname()) || server.MCPURL != "" && complaints != "" ||
+	// An error of ours that names the host shows that the client does use the proxy.
+	if err != nil || e.err != nil && strings.Contains(e.err.Error(), "://"+address.Host) {
+		return false
+	}
+	return strings.Contains(e.Output+e.Stderr, address.Hostname()) || server.MCPURL != "" && complaints != "" ||
 		slices.ContainsFunc(server.Names, func(name string) bool { return strings.Contains(complaints, name) })
 }
