@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/offbook-dev/offbook/internal/cassette"
-	"github.com/offbook-dev/offbook/internal/httpwire"
 	"github.com/offbook-dev/offbook/internal/role"
 	"github.com/offbook-dev/offbook/internal/suite"
 	"github.com/offbook-dev/offbook/internal/term"
@@ -26,7 +25,7 @@ func (s *Session) script(w http.ResponseWriter, r *http.Request, c *call, endpoi
 	earlier, rival := s.steps.take(mine)
 	switch watch := s.options.Races; {
 	case mine.step < 0:
-		return s.outOfScript(endpoint, c, mine, earlier)
+		return s.unlessCancelled(w, c, s.outOfScript(endpoint, c, mine, earlier))
 	case watch == nil:
 	case rival != nil:
 		return s.raceError(rival, mine)
@@ -47,7 +46,9 @@ func (s *Session) script(w http.ResponseWriter, r *http.Request, c *call, endpoi
 		Status: http.StatusOK, Body: string(body),
 		Header: map[string]string{"content-type": contentType, trace.SourceHeader: string(trace.Scripted)},
 	}
-	httpwire.Write(w, &c.exchange.Response)
+	if err := s.serveStep(w, c, index); err != nil {
+		return err
+	}
 	c.span = trace.Read(&c.exchange, trace.Scripted, s.config.Prices)
 	if usage := step.Usage; usage != nil && c.span.Usage == nil {
 		c.span.Count(*usage, s.config.Prices) // A Chat stream carries it only if asked to.

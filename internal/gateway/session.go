@@ -123,7 +123,7 @@ type call struct {
 
 // NewSession starts a session, which the caller must Close. When ctx ends, so do its calls to upstreams.
 func (c *Config) NewSession(ctx context.Context, options Options) *Session {
-	s := &Session{config: c, options: options, rules: c.Match.With(options.Varying), steps: steps{script: options.Script}, closing: make(chan struct{})}
+	s := &Session{config: c, options: options, rules: c.Match.With(options.Varying), steps: steps{script: options.Script, cues: cuesOf(options.Script)}, closing: make(chan struct{})}
 	if options.Clock == nil {
 		s.options.Clock = &trace.Clock{}
 	}

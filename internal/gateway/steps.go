@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/offbook-dev/offbook/internal/order"
 	"github.com/offbook-dev/offbook/internal/role"
 	"github.com/offbook-dev/offbook/internal/suite"
 )
@@ -13,6 +14,7 @@ import (
 // steps hands out a script, to each role its own steps in their order.
 type steps struct {
 	script []suite.Step
+	cues   []*order.Cue
 
 	mu     sync.Mutex
 	claims []*claim
@@ -104,7 +106,7 @@ func (s *steps) unused() (left []suite.Step) {
 		}
 	}
 	for i, step := range s.script {
-		if !taken[i] {
+		if !taken[i] && !step.Cancelled {
 			left = append(left, step)
 		}
 	}

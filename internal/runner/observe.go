@@ -12,6 +12,7 @@ import (
 	"github.com/offbook-dev/offbook/internal/cassette"
 	"github.com/offbook-dev/offbook/internal/fault"
 	"github.com/offbook-dev/offbook/internal/gateway"
+	"github.com/offbook-dev/offbook/internal/order"
 	"github.com/offbook-dev/offbook/internal/otlp"
 	"github.com/offbook-dev/offbook/internal/suite"
 	"github.com/offbook-dev/offbook/internal/template"
@@ -27,6 +28,7 @@ type conversation struct {
 	wires   *agent.Wires
 	cancel  context.CancelCauseFunc
 	order   trace.Clock
+	overlap order.Timeline
 	faults  *fault.Plan
 	clock   atomic.Pointer[clock]
 	said    []trace.Turn
@@ -66,7 +68,7 @@ func (c *conversation) connect(ctx context.Context) {
 	c.bindFolders()
 	c.wires = &agent.Wires{Case: c.testCase, Folders: c.folders, Spans: new(otlp.Session), Redactor: c.redactor, Varying: &c.varying, OnStray: c.cancel}
 	c.wires.Session = r.Gateway.NewSession(ctx, gateway.Options{
-		Redactor: c.redactor, Recorded: c.recorded.model, Script: c.testCase.Script, Clock: &c.order, Faults: c.faults,
+		Redactor: c.redactor, Recorded: c.recorded.model, Script: c.testCase.Script, Clock: &c.order, Order: &c.overlap, Faults: c.faults,
 		Varying: &c.varying, Roles: r.Suite.Roles, Races: &r.races, Advice: c.advice, OnFault: c.cancel,
 		OnWait: func(delay time.Duration) {
 			if running := c.clock.Load(); running != nil {
@@ -76,7 +78,7 @@ func (c *conversation) connect(ctx context.Context) {
 	})
 	if r.Proxy != nil {
 		c.wires.Tools = r.Proxy.NewSession(ctx, toolproxy.Options{
-			Redactor: c.redactor, Recorded: c.recorded.tools, Scope: c.testCase.Scope(), Clock: &c.order, Faults: c.faults,
+			Redactor: c.redactor, Recorded: c.recorded.tools, Scope: c.testCase.Scope(), Clock: &c.order, Order: &c.overlap, Faults: c.faults,
 			Advice: c.advice, OnFault: c.cancel, LiveSpec: c.liveSpec, Varying: &c.varying,
 		})
 	}
@@ -148,9 +150,13 @@ func (c *conversation) say(ctx context.Context, scope template.Scope, turn *suit
 func (c *conversation) disconnect(ctx context.Context) {
 	var tools toolproxy.Outcome
 	if c.wires.Tools != nil {
-		tools = c.wires.Tools.Close(c.suite.timeout())
+		c.wires.Tools.Finish(c.suite.timeout())
 	}
 	model := c.wires.Session.Close(c.suite.timeout())
+	if c.wires.Tools != nil {
+		tools = c.wires.Tools.Close(0)
+	}
+	c.note(model.Note)
 	if c.suite.unseen() {
 		model.Trace.Spans = append(model.Trace.Spans, trace.Unseen("the service's calls do not pass Offbook; give the agent a `command` or `listen`"))
 	}

@@ -31,6 +31,8 @@ func stepKeys() keys[stepDraft] {
 			s.Repeat, err = n.Flag("repeat")
 			return err
 		}},
+		{"after", readAfter},
+		{"cancels", readCancels},
 		{"role", func(l *loader, s *stepDraft, n *source.Node) error { return l.readRoleName(&s.Role, n) }},
 	}
 }
@@ -62,6 +64,7 @@ func readScript(l *loader, d *draft, n *source.Node) error {
 		if item.Kind != source.Map || stepKeys().read(l, "a step of a script", item, &step) && item.Get("say") == nil && step.Calls == nil {
 			l.faults.add(item.Pos.Errorf("a step of a script is `say: TEXT`, `call: {tool: NAME, args: {…}}` or both"))
 		}
+		l.faults.add(step.checkOrder())
 		d.Script = append(d.Script, step.Step)
 	}
 	return err

@@ -158,4 +158,8 @@ type Step struct {
 	Usage *llm.Usage
 	// Repeat makes it answer every further call of its role too.
 	Repeat bool
+	// Cancelled marks a call that gets no reply, as the step after it makes the agent cancel it.
+	Cancelled bool
+	// After holds the indexes of the earlier steps that its reply waits for.
+	After []int
 }
