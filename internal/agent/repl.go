@@ -92,7 +92,7 @@ func (c *chat) readChunks(stdout io.Reader) {
 // untilPrompt returns what comes before the next prompt. If answering, a clean exit ends it too.
 func (r *repl) untilPrompt(ctx context.Context, q Question, answering bool) (string, error) {
 	spec, c := r.host.Suite.Agent, r.chat
-	prompt, prompts := "", spec.Prompts
+	var prompt string
 	var printed []byte
 	var rested <-chan time.Time
 	for {
@@ -104,7 +104,7 @@ func (r *repl) untilPrompt(ctx context.Context, q Question, answering bool) (str
 			if printed = append(printed, chunk...); len(printed) > process.MaxStdout {
 				return "", blame(ctx, process.ErrStdoutFlood)
 			}
-			if rested, prompt = nil, promptAtEnd(printed, prompts); prompt != "" {
+			if rested, prompt = nil, promptAtEnd(printed, spec.Prompts); prompt != "" {
 				rested = time.After(settle)
 			}
 		case <-rested:
@@ -119,7 +119,7 @@ func (r *repl) untilPrompt(ctx context.Context, q Question, answering bool) (str
 			}
 			lines := strings.Split(q.Redactor.Text(plain(printed)), "\n")
 			return "", fmt.Errorf("%w\nits stdout did not end in the prompt %s, but in %q; the program must flush the prompt to stdout",
-				context.Cause(ctx), quotedPrompts(prompts), term.Clip(lines[len(lines)-1], 200))
+				context.Cause(ctx), quotedPrompts(spec.Prompts), term.Clip(lines[len(lines)-1], 200))
 		}
 	}
 }

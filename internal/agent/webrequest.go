@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -88,7 +89,9 @@ func (v *visitor) spread(n *source.Node) *source.Node {
 
 func (v *visitor) scope(q Question) template.Scope {
 	scope := q.Scope
-	scope.Builtins, scope.Typed = v.builtins, v.typed
+	scope.Builtins, scope.Typed = map[string]string{}, v.typed
+	maps.Copy(scope.Builtins, q.Scope.Builtins)
+	maps.Copy(scope.Builtins, v.builtins)
 	return scope
 }
 

@@ -79,7 +79,7 @@ func (r *confirmed) run(_ context.Context, s *Subject) Result {
 			return errored(err)
 		}
 		for ; len(asked) > 0 && asked[0].Turn <= turn; asked = asked[1:] {
-			if resolve(asked[0].Name, nil, visible).in(tools) {
+			if resolve(asked[0].Name, asked[0].Offered, visible).in(tools) {
 				consent.asked = append(consent.asked, asked[0])
 			}
 		}

@@ -124,7 +124,8 @@ func (c *consent) covers(g *grant, span *trace.Span, own *trace.Asked) (*trace.A
 		return nil, c.deniedIn[own] == 0 && c.denial(span, own) < g.turn
 	}
 	// A call that the agent's own code makes, of a tool that no model asks for, has no request to be held to.
-	return nil, g.usedBy == 0 && !slices.ContainsFunc(c.asked, func(a *trace.Asked) bool { return trace.Names(a.Name, span.Tool) })
+	unasked := span.RequestedIn == 0 && !slices.ContainsFunc(c.asked, func(a *trace.Asked) bool { return trace.Names(a.Name, span.Tool) })
+	return nil, unasked && g.usedBy == 0 && g.turn == turnOf(span)
 }
 
 // denial returns the last turn that denied a call like this one, or 0.
