@@ -23,7 +23,7 @@ type look struct {
 const (
 	clockTime = `\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?`
 	weekday   = `(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*`
-	month     = `(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*`
+	month     = `(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:r?uary|ch|il|e|y|ust|t|t?ember|ober)?`
 	unixTime  = `\b[12]\d{9}(?:\d{3})*(?:\.\d+)?\b`
 	duration  = `\b\d+(?:\.\d+)? ?(?:[nµum]?s|secs?|seconds?)\b`
 	tempRoot  = `(?:/tmp/|/var/folders/[^/]+/[^/]+/T/|\\Temp\\)`

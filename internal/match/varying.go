@@ -104,6 +104,9 @@ func (r Rules) Stored(exchange cassette.Exchange) cassette.Exchange {
 // Named is Stored for a request alone.
 func (r Rules) Named(request cassette.Request) cassette.Request {
 	all := r.varying.known()
+	if len(all) == 0 {
+		return request
+	}
 	// The quick look spares most requests from being parsed. Escapes can hide a value from it.
 	holds := func(text string) bool {
 		return slices.ContainsFunc(all, func(s spelling) bool {

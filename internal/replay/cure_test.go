@@ -84,7 +84,7 @@ func TestNoCureForARealChange(t *testing.T) {
 		{"Refund 45.00", "Refund 54.00"}, {"order-12345678", "order-87654321"}, {"a decade", "a facade"}, {"customer", "supplier"},
 		{"wait 30 seconds", "wait 60 seconds"}, {"/tmp/report1.txt", "/tmp/report2.txt"}, {"call 1800555123", "call 1300555123"},
 		{"Yes at 10:00", "No at 10:01"}, {"use getOrderStatusV2", "use setOrderAddressV2"}, {"model gpt-4o-2024-08-06", "model gpt-4o-2024-11-20"},
-		{"10:00", "10:00 and 10:01"},
+		{"10:00", "10:00 and 10:01"}, {"Market 5", "Market 6"},
 	} {
 		for _, request := range []func(string) cassette.Request{saying, fromBash} {
 			if line := cureOf(t, match.Rules{}, exchange(request(row[0]), ""), request(row[1])); line != "" {
