@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -91,6 +92,7 @@ func (m *Meter) affordable(request *cassette.Request, prices *price.Table) error
 	}
 	if endpoint := trace.Endpoint(request); endpoint.Kind == wire.Generate {
 		if decoded, err := wire.DecodeRequest(endpoint, []byte(request.Body)); err == nil {
+			decoded.Model = cmp.Or(request.Header.Model(), decoded.Model)
 			if _, known := prices.Cost(decoded.Model, llm.Usage{}); !known {
 				unpriced := trace.Span{Model: decoded.Model, Usage: &llm.Usage{}}
 				return fmt.Errorf("the cost cap cannot be kept: %s", unpriced.WhyUnknown())

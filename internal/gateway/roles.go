@@ -14,7 +14,7 @@ func (s *Session) cast(c *call, endpoint wire.Endpoint) {
 	}
 	// What cannot be read is main's, and whatever answers it reports the fault.
 	if request, err := wire.DecodeRequest(endpoint, []byte(c.exchange.Request.Body)); err == nil {
-		if name := s.options.Roles.Of(role.LookOf(&request.Request)); name != role.Main {
+		if name := s.options.Roles.Of(c.look(request)); name != role.Main {
 			c.role = name
 		}
 	}
@@ -26,4 +26,11 @@ func (s *Session) shownRole(c *call) string {
 		return ""
 	}
 	return cmp.Or(c.role, role.Main)
+}
+
+// look describes the call to roles. A header that names the model wins over the body, as in the trace.
+func (c *call) look(request *wire.Request) *role.Look {
+	look := role.LookOf(&request.Request)
+	look.Model = cmp.Or(c.exchange.Request.Header.Model(), look.Model)
+	return look
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/offbook-dev/offbook/internal/cassette"
-	"github.com/offbook-dev/offbook/internal/role"
 	"github.com/offbook-dev/offbook/internal/suite"
 	"github.com/offbook-dev/offbook/internal/term"
 	"github.com/offbook-dev/offbook/internal/trace"
@@ -21,11 +20,13 @@ func (s *Session) script(w http.ResponseWriter, r *http.Request, c *call, endpoi
 	if err != nil {
 		return fmt.Errorf("the script cannot answer %s: %w", c.exchange.Request.Path, err)
 	}
-	mine := &claim{role: c.role, look: role.LookOf(&request.Request), body: c.exchange.Request.Body, waiter: r.Context()}
+	mine := &claim{role: c.role, look: c.look(request), body: c.exchange.Request.Body, waiter: r.Context()}
 	earlier, rival := s.steps.take(mine)
 	switch watch := s.options.Races; {
 	case mine.step < 0:
 		return s.unlessCancelled(w, c, s.outOfScript(endpoint, c, mine, earlier))
+	case mine.again >= suite.MostRepeats:
+		return s.options.Script[mine.step].Pos.Errorf("this step has answered %d calls, and the agent goes on", mine.again)
 	case watch == nil:
 	case rival != nil:
 		return s.raceError(rival, mine)

@@ -52,7 +52,7 @@ func (r *suiteRun) bypassCauses() []string {
 	causes := []string{
 		dotenv,
 		"its code or its settings file has an address of its own; give it \"{{gateway}}/openai/v1\" by a flag or under `env`",
-		"its code names the provider's own address; list the provider under `intercept_models`",
+		"its code names the provider's own address; list the provider under `intercept_models`, which needs a client that honours HTTPS_PROXY",
 		"it uses a provider with no standard variable; list that under `upstreams`, and give it \"{{gateway}}/NAME\"",
 		"it runs in a container or under sudo, which drops the environment, or answers from a cache",
 	}

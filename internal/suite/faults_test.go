@@ -40,7 +40,7 @@ var misshapen = []badSuite{
 	{withTop("mach: {}"), 2, `did you mean "match"?`},
 	{withTop("tests: []"), 2, `did you mean "cases"?`},
 	{withTop("metrics: {}"), 2, `unknown key "metrics"`},
-	{withTop("roles: {}"), 2, `unknown key "roles"`},
+	{withTop("roles: {}"), 2, "roles gives each role a name"},
 	{withTop("timeout: 3"), 2, "under `agent:`"},
 	{withTop("setup: make build"), 2, "`setup: [make, build]`"},
 	{withTop("match: {masks: [a]}"), 2, `did you mean "mask"?`},

@@ -61,7 +61,7 @@ var misshapenFaults = []badSuite{
 	{withFaults("{model: 1, status: 429, retry_after: -1}"), 5, "must be a time"},
 	{withFaults("{model: 1, delay: 0}"), 5, "more than 0"},
 	{withFaults("{model: 1, hang: 5s}"), 5, "true or false"},
-	{withFaults("{model: 1, hang: true, role: a}"), 5, `unknown key "role"`},
+	{withFaults("{tool: a, hang: true, role: main}"), 5, "either the model or a tool"},
 	{withFaults("{tool: f, error: true}"), 5, "the text"},
 }
 

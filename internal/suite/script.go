@@ -11,6 +11,8 @@ import (
 type stepDraft struct {
 	Step
 	of *draft
+	// copies follow it in the script.
+	copies int
 }
 
 type callDraft struct {
@@ -27,10 +29,7 @@ func stepKeys() keys[stepDraft] {
 		{"call", readCalls},
 		{"calls", readCalls},
 		{"usage", readUsage},
-		{"repeat", func(_ *loader, s *stepDraft, n *source.Node) (err error) {
-			s.Repeat, err = n.Flag("repeat")
-			return err
-		}},
+		{"repeat", readRepeat},
 		{"after", readAfter},
 		{"cancels", readCancels},
 		{"role", func(l *loader, s *stepDraft, n *source.Node) error { return l.readRoleName(&s.Role, n) }},
@@ -60,12 +59,14 @@ func readScript(l *loader, d *draft, n *source.Node) error {
 		return n.Pos.Errorf("script is empty; give it a step, such as `- say: Hello`, or remove it")
 	}
 	for _, item := range steps {
-		step := stepDraft{Step{Pos: item.Pos}, d}
+		step := stepDraft{Step: Step{Pos: item.Pos}, of: d}
 		if item.Kind != source.Map || stepKeys().read(l, "a step of a script", item, &step) && item.Get("say") == nil && step.Calls == nil {
 			l.faults.add(item.Pos.Errorf("a step of a script is `say: TEXT`, `call: {tool: NAME, args: {…}}` or both"))
 		}
 		l.faults.add(step.checkOrder())
-		d.Script = append(d.Script, step.Step)
+		for range 1 + step.copies {
+			d.Script = append(d.Script, step.Step)
+		}
 	}
 	return err
 }
@@ -108,6 +109,21 @@ func readArgs(_ *loader, c *callDraft, n *source.Node) (err error) {
 func readUsage(l *loader, s *stepDraft, n *source.Node) error {
 	s.Usage = &llm.Usage{}
 	usageKeys().read(l, "usage", n, s.Usage)
+	return nil
+}
+
+// MostRepeats is how many calls one step may answer.
+const MostRepeats = 1000
+
+func readRepeat(_ *loader, s *stepDraft, n *source.Node) (err error) {
+	if s.Repeat, err = n.Flag("repeat"); err == nil && n.Kind != source.Number {
+		return nil
+	}
+	times, err := between(n, "repeat", 1, MostRepeats)
+	if err != nil {
+		return n.Pos.Errorf("repeat is true, or how many calls the step answers, from 1 to %d", MostRepeats)
+	}
+	s.Repeat, s.copies = false, times-1
 	return nil
 }
 
