@@ -106,7 +106,10 @@ func (c *Check) finish(result Result, s *Subject) Result {
 	if result.At == "" {
 		result.At = c.pos.String()
 	}
-	result.Message = shorten(oneLine(s.scrub(result.Message)), longestMessage) + s.evidence(result.Spans)
+	result.Message = shorten(oneLine(s.scrub(result.Message)), longestMessage)
+	if note := s.evidence(c, &result); !strings.HasSuffix(result.Message, note) {
+		result.Message += note
+	}
 	result.Expected = strings.Clone(shorten(s.scrub(result.Expected), longestSide))
 	result.Actual = strings.Clone(shorten(s.scrub(result.Actual), longestSide))
 	return result

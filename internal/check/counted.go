@@ -8,6 +8,7 @@ import (
 
 	"github.com/offbook-dev/offbook/internal/source"
 	"github.com/offbook-dev/offbook/internal/template"
+	"github.com/offbook-dev/offbook/internal/trace"
 	"github.com/offbook-dev/offbook/kit/llm"
 )
 
@@ -97,6 +98,9 @@ func (r *counted) search(s *Subject) (found search, err error) {
 		return found, err
 	}
 	if found.executed = r.executed; r.executed {
+		if found.args != nil {
+			found.blind = s.lacking(s.Trace, trace.PartArgs, found.tool)
+		}
 		found.among(s.executions())
 		return found, s.watches(found.tool)
 	}
@@ -230,6 +234,8 @@ func (f *search) whyNotRun(s *Subject) (string, []int) {
 	switch asked.among(s.requests()); {
 	case len(asked.matches) <= len(f.matches):
 		return "", nil
+	case len(f.matches) == 0 && s.inProcess(f.tool):
+		return "; the model requested it in " + spanList(asked.matches) + ", but the agent did not let it run", asked.matches
 	case len(f.matches) == 0:
 		return "; the model requested it in " + spanList(asked.matches) + ", but the agent did not send it", asked.matches
 	}

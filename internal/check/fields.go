@@ -72,6 +72,8 @@ func fieldsNamed(call *trace.Execution, arg string) (found []field, exact bool, 
 		text, prefix, arg = string(call.Meta), metaPrefix, name
 	} else if name, ok := strings.CutPrefix(arg, headerPrefix); ok {
 		text, prefix, arg = headerJSON(call.Header), headerPrefix, strings.ToLower(name)
+	} else if slices.Contains(call.Lacks, trace.PartArgs) {
+		return nil, false, errNoArgs
 	}
 	loose := loosely(arg)
 	err = walkFields(text, "", 0, func(f field) {

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -56,6 +57,7 @@ func (r isolated) run(_ context.Context, s *Subject) Result {
 		unknown = err
 	}
 	history := s.history()
+	unknown = cmp.Or(unknown, s.lacking(history, trace.PartResult, f.from...), s.lacking(s.Trace, trace.PartArgs, f.to...))
 	var texts []string
 	for _, span := range ran(history) {
 		if toolOf(span).in(f.from) {

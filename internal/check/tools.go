@@ -13,7 +13,7 @@ import (
 	"github.com/offbook-dev/offbook/kit/llm"
 )
 
-// This file alone decides which tools can be seen, and which calls ran.
+// This file and evidence.go alone decide which tools can be seen, and which calls ran.
 
 const (
 	nameSchema  = `{"type": "string", "minLength": 1}`
@@ -142,34 +142,6 @@ func (s *Subject) watches(names ...string) error {
 	return nil
 }
 
-// unreported returns an error if one of some in-process tools may have run without a word of it in the trace.
-func (s *Subject) unreported(concerns func(toolID) bool) error {
-	history := s.history()
-	for _, tool := range history.Watched {
-		if !tool.InProcess || !concerns(toolID{tool.Server, tool.Name}) {
-			continue
-		}
-		if err := history.Readable(); err != nil {
-			return fmt.Errorf("whether %s ran cannot be seen, because %w", s.quote(tool.Name), err)
-		}
-		if tool.UnreportedIn > 0 && tool.UnreportedIn <= max(1, len(history.Turns)) {
-			return fmt.Errorf("whether %s ran cannot be seen: the model asked for it in turn %d, and the agent never reported a result; "+
-				"let the case go on until it does, or put the tool behind the proxy", s.quote(tool.Name), tool.UnreportedIn)
-		}
-	}
-	return nil
-}
-
-// evidence says what a failure rests on, if that is less than the tool wire.
-func (s *Subject) evidence(numbers []int) string {
-	if len(numbers) > 0 && s.history() != nil && slices.ContainsFunc(s.history().Spans, func(span trace.Span) bool {
-		return span.Source == trace.ByReport && slices.Contains(numbers, span.Number)
-	}) {
-		return " (going by the results that the agent reported)"
-	}
-	return ""
-}
-
 // misnamed returns an error for a call such as /refund/7, which is named "7" and would pass for no call of refund.
 func (s *Subject) misnamed(names []string) error {
 	listed := func(server, name string) bool {
@@ -210,8 +182,12 @@ func (s *Subject) cannotSee(what string) error {
 		return fmt.Errorf("`messages` show what a model asked for, and not whether %s ran; "+
 			"list it under `tools` as `in_process` to go by its results, use `requested`, or let an agent run the case with its tools under the suite's `tools`", what)
 	}
-	return fmt.Errorf("whether %s ran cannot be seen, since no server under the suite's `tools` has it; list its server there and "+
-		"have the agent call it at OFFBOOK_TOOL_<NAME>, list it there as `in_process`, or use `requested` for what the model asked for", what)
+	if gap := s.history().SpanGap; gap != "" {
+		return fmt.Errorf("whether %s ran cannot be seen: it has no span, but %s", what, gap)
+	}
+	return fmt.Errorf("whether %s ran cannot be seen, since no server under the suite's `tools` has it and no span shows it; list its server there and "+
+		"call it at OFFBOOK_TOOL_<NAME>, export its spans to OTEL_EXPORTER_OTLP_ENDPOINT and flush them, or list it as `in_process`; "+
+		"or use `requested` for what the model asked for", what)
 }
 
 // toolResult is what a tool gave the agent.

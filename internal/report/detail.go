@@ -84,6 +84,9 @@ func (t *Terminal) printConversation(result *run.Case) {
 	if result.Output != "" && len(seen.Turns) < 2 && (len(seen.Spans) == 0 || result.Output != seen.Spans[len(seen.Spans)-1].Text) {
 		t.section("answer", quote(term.Clip(result.Output, longestMessage)))
 	}
+	if len(seen.Files) > 0 {
+		t.section("files", seen.ShowFiles(t.Verbose))
+	}
 }
 
 // abridged keeps a long conversation's start and end, and what surrounds the first spans that are blamed.

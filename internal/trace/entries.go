@@ -15,6 +15,12 @@ func (s *Span) execution() []entry {
 	if len(s.Meta) > 0 {
 		shown = append(shown, entry{"meta", string(s.Meta)})
 	}
+	if len(s.Borrowed) > 0 {
+		shown = append(shown, entry{"note", "the span has no " + strings.Join(s.Borrowed, " or ") + ", so this is from the model wire"})
+	}
+	if len(s.Lacks) > 0 {
+		shown = append(shown, entry{"note", "the span has no " + strings.Join(s.Lacks, " or ") + ", and nor has the model wire"})
+	}
 	if s.Error != "" || s.IsError {
 		return append(shown, entry{"error", cmp.Or(s.Error, s.Text)})
 	}
@@ -29,6 +35,9 @@ func (s *Span) heading() string {
 	if s.Kind == Opaque {
 		facts = append(facts, "opaque")
 	}
+	if s.Role != "" {
+		facts = append(facts, "role "+s.Role)
+	}
 	if s.Model != "" {
 		facts = append(facts, s.Model)
 	}
@@ -41,6 +50,9 @@ func (s *Span) heading() string {
 			facts = append(facts, "did not run")
 		}
 	}
+	if s.Cancelled {
+		facts = append(facts, "cancelled by the agent")
+	}
 	if s.Fault != "" {
 		facts = append(facts, "fault: "+s.Fault)
 	}
@@ -51,12 +63,17 @@ func (s *Span) heading() string {
 		facts = append(facts, "given in the case")
 	case ByReport:
 		facts = append(facts, "as the agent reported")
+	case Exported:
+		facts = append(facts, "from the agent's span")
 	case Canned:
 		facts = append(facts, "canned")
 	case Replayed:
 		facts = append(facts, strings.TrimSuffix("recorded from "+s.Host, " from "))
 	case Live:
 		facts = append(facts, strings.TrimSuffix("live from "+s.Host, " from "))
+	}
+	if s.Execution != nil && s.Source != ByReport && s.Source != Exported {
+		facts = append(facts, "seen on the wire")
 	}
 	if s.Usage != nil && *s.Usage != (llm.Usage{}) {
 		facts = append(facts, fmt.Sprintf("%d tokens in, %d out", s.Usage.Input, s.Usage.Output), showCost(s.CostUSD))

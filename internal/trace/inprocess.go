@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 
@@ -15,49 +16,39 @@ type InProcess struct {
 	Refused *regexp.Regexp // may be nil
 }
 
-// request is a model's call of an in-process tool.
+// request is a model's call of a tool, at a place in its reply.
 type request struct {
 	llm.ToolCall
-	tool    *WatchedTool
-	refused *regexp.Regexp
-	turn    int
+	model *Span
+	place int
+	// result and the call that reported it are nil if there was none.
+	result   *llm.ToolResult
+	reporter *Span
+	// spanned is set if a span shows what became of it, and handedOver if one shows that other code took it.
+	spanned, handedOver bool
 }
 
-// reportedRuns returns a tool span for each run that the model spans report, and the tools as watched.
-// A tool that is among proxied is left out, since the wire is the better evidence.
-func reportedRuns(models []Span, declared []InProcess, proxied []WatchedTool) (spans []Span, watched []WatchedTool) {
-	refusals := map[string]*regexp.Regexp{}
-	for _, group := range declared {
-		for _, name := range group.Names {
-			if !slices.ContainsFunc(proxied, func(tool WatchedTool) bool { return tool.Name == name }) {
-				watched, refusals[name] = append(watched, WatchedTool{Server: group.Server, Name: name, InProcess: true}), group.Refused
-			}
-		}
-	}
-	if watched == nil {
-		return nil, nil
-	}
-	var waiting []request
+func (r *request) turn() int { return max(1, r.model.Turn) }
+
+// requestsIn lists what the models asked for, with the results that the agent reported.
+func requestsIn(models []Span) (all []*request) {
+	var waiting []*request
 	uses := map[string]int{}
 	for i := range models {
 		model := &models[i]
 		for _, result := range newResults(model, uses) {
 			if at := answered(waiting, result, uses); at >= 0 {
-				spans = append(spans, waiting[at].run(result, model)...)
+				waiting[at].result, waiting[at].reporter = &result, model
 				waiting = slices.Delete(waiting, at, at+1)
 			}
 		}
-		for _, call := range model.ToolCalls {
+		for place, call := range model.ToolCalls {
 			uses[call.ID]++
-			if at := slices.IndexFunc(watched, func(tool WatchedTool) bool { return tool.Name == call.Name }); at >= 0 {
-				waiting = append(waiting, request{call, &watched[at], refusals[call.Name], max(1, model.Turn)})
-			}
+			r := &request{ToolCall: call, model: model, place: place}
+			all, waiting = append(all, r), append(waiting, r)
 		}
 	}
-	for _, r := range slices.Backward(waiting) {
-		r.tool.UnreportedIn = r.turn
-	}
-	return spans, watched
+	return all
 }
 
 // newResults also looks further back in the history, where an agent may put a late result, for ids that are not reused.
@@ -79,38 +70,54 @@ func newResults(model *Span, uses map[string]int) []llm.ToolResult {
 }
 
 // answered returns the index of the request that a result is for, or -1. Some agents drop ids, or make up their own.
-func answered(waiting []request, result llm.ToolResult, uses map[string]int) int {
+func answered(waiting []*request, result llm.ToolResult, uses map[string]int) int {
 	byID := result.CallID != "" && uses[result.CallID] > 0
-	return slices.IndexFunc(waiting, func(r request) bool {
+	return slices.IndexFunc(waiting, func(r *request) bool {
 		if byID {
-			return r.ID == result.CallID
+			return r.ID == result.CallID && (result.Name == "" || result.Name == r.Name || uses[r.ID] == 1)
 		}
 		return r.Name == result.Name
 	})
 }
 
-// run returns the span of the request, placed just before the call that reported it, or none if it was refused.
-func (r request) run(result llm.ToolResult, reporter *Span) []Span {
-	if r.refused != nil && r.refused.MatchString(result.Text) {
-		return nil
+// reportedRuns returns a tool span for each run that the model spans report, and the tools as watched.
+func reportedRuns(models []Span, declared []InProcess, proxied []WatchedTool) ([]Span, []WatchedTool) {
+	j := &joiner{Witnessed: &Witnessed{Watched: proxied, Declared: declared}}
+	if j.declare(); j.tools != nil {
+		j.addReported(requestsIn(models))
 	}
-	return []Span{{
-		Kind: Tool, Source: ByReport, Turn: reporter.Turn, Started: reporter.Started, Text: result.Text,
-		Execution: &Execution{Server: r.tool.Server, Tool: r.Name, Args: r.Args, IsError: result.IsError, Ran: true},
-	}}
+	return j.spans, j.tools
 }
 
-// Join is Weave for a whole case, with the runs that the agent reported beside those that the proxy saw.
-func Join(models, proxied []Span, watched []WatchedTool, declared []InProcess) *Trace {
-	reported, inProcess := reportedRuns(models, declared, watched)
-	all := make([]Span, 0, len(proxied)+len(reported))
-	for _, span := range proxied {
-		for ; len(reported) > 0 && reported[0].Started < span.Started; reported = reported[1:] {
-			all = append(all, reported[0])
+// declare watches the listed tools, less those behind the proxy, since the wire is the better evidence.
+func (j *joiner) declare() {
+	for _, group := range j.Declared {
+		for _, name := range group.Names {
+			if !slices.ContainsFunc(j.Watched, func(tool WatchedTool) bool { return tool.Name == name }) {
+				j.tools = append(j.tools, WatchedTool{Server: group.Server, Name: name, InProcess: true})
+			}
 		}
-		all = append(all, span)
 	}
-	t := Weave(models, append(all, reported...))
-	t.Watched = slices.Concat(watched, inProcess)
-	return t
+}
+
+func (j *joiner) refuses(tool, result string) bool {
+	return slices.ContainsFunc(j.Declared, func(group InProcess) bool {
+		return group.Refused != nil && slices.Contains(group.Names, tool) && group.Refused.MatchString(result)
+	})
+}
+
+// addReported places each run of a listed tool that has no span just before the call that reported it.
+func (j *joiner) addReported(requests []*request) {
+	for _, r := range requests {
+		switch tool := j.tool(r.Name); {
+		case tool == nil || tool.Traced || r.spanned:
+		case r.result == nil:
+			tool.UnreportedIn = cmp.Or(tool.UnreportedIn, r.turn())
+		case !j.refuses(r.Name, r.result.Text):
+			j.spans = append(j.spans, Span{
+				Kind: Tool, Source: ByReport, Turn: r.reporter.Turn, Started: r.reporter.Started, Text: r.result.Text,
+				Execution: &Execution{Server: tool.Server, Tool: r.Name, Args: r.Args, IsError: r.result.IsError, Ran: true},
+			})
+		}
+	}
 }

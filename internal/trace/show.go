@@ -42,7 +42,7 @@ type view struct {
 	most      int
 	blamed    []int
 	lines     []string
-	histories [][]entry
+	histories []thread
 	// told holds what a turn or a tool span has shown, which the next request only repeats.
 	told     map[entry]bool
 	lastText string
@@ -59,6 +59,9 @@ func (v *view) between(turns []Turn, ended int) {
 	if v.lastText = ""; ended < len(turns) {
 		input := strings.TrimSpace(turns[ended].Input)
 		v.told[entry{"user", input}] = true
+		if decision := turns[ended].Decision; decision != "" {
+			input = strings.TrimSpace("[" + string(decision) + "] " + input)
+		}
 		v.lines = append(v.lines, entry{fmt.Sprintf("turn %d", ended+1), input}.show(v.most, ""))
 	}
 }
@@ -74,17 +77,43 @@ func (v *view) span(span *Span, number int) {
 		shown = span.execution()
 		v.told[entry{"result", span.Tool + ": " + span.Text}] = true
 	} else {
-		asked, seen := entries(span.Messages), 0
-		for _, history := range v.histories[max(0, len(v.histories)-threads):] {
-			seen = max(seen, commonPrefix(history, asked))
-		}
-		shown = slices.DeleteFunc(slices.Clone(asked[seen:]), func(e entry) bool { return v.told[e] })
-		shown = append(shown, span.reply()...)
-		v.histories, v.lastText = append(v.histories, append(asked, span.said()...)), strings.TrimSpace(span.Text)
+		shown, v.lastText = append(v.news(span), span.reply()...), strings.TrimSpace(span.Text)
 	}
 	for _, e := range shown {
 		v.lines = append(v.lines, "  "+e.show(v.most, "  "))
 	}
+}
+
+// thread is a call's history, with its reply. The system prompt is apart, since a handoff changes that alone.
+type thread struct{ system, rest []entry }
+
+// news returns what a request holds beyond the earlier call that it is most like.
+func (v *view) news(span *Span) []entry {
+	all, lead := entries(span.Messages), 0
+	for lead < len(all) && all[lead].label == string(llm.RoleSystem) {
+		lead++
+	}
+	system, asked := all[:lead], all[lead:]
+	seen, sameSystem := 0, false
+	for _, earlier := range v.histories[max(0, len(v.histories)-threads):] {
+		if n, same := commonPrefix(earlier.rest, asked), slices.Equal(earlier.system, system); n > seen || n == seen && same {
+			seen, sameSystem = n, same
+		}
+	}
+	var shown []entry
+	if !sameSystem {
+		shown = slices.Clone(system)
+	}
+	for _, e := range asked[seen:] {
+		if e.label == "asks for" {
+			e.label = "asked for"
+		}
+		if !v.told[e] {
+			shown = append(shown, e)
+		}
+	}
+	v.histories = append(v.histories, thread{system, append(asked, span.said()...)})
+	return shown
 }
 
 // Latest shows the end of a request's history.

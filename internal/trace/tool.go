@@ -1,11 +1,8 @@
 package trace
 
-import (
-	"encoding/json"
-	"sync/atomic"
-)
+import "encoding/json"
 
-// Execution is what the tool wire showed of one call. The span's Text is the result, as the agent got it.
+// Execution is what the evidence showed of one call. The span's Text is the result, as the agent got it.
 type Execution struct {
 	Server string `json:"server"`
 	Tool   string `json:"tool"`
@@ -25,6 +22,17 @@ type Execution struct {
 	// Spans that share one are concurrent siblings.
 	RequestedIn int    `json:"requested_in"`
 	CallID      string `json:"call_id,omitempty"`
+	// Borrowed lists the parts that an exported span left out and the model wire gave. Lacks lists those that neither had.
+	Borrowed []string `json:"from_model_wire,omitempty"`
+	Lacks    []string `json:"lacks,omitempty"`
+
+	request requestPlace
+}
+
+// requestPlace is where an exported span's request stands: the Started of a model call, and a place in its reply.
+type requestPlace struct {
+	started, place int
+	known          bool
 }
 
 // WatchedTool is a tool whose runs are seen. Schema is nil if its arguments are not declared.
@@ -33,22 +41,15 @@ type WatchedTool struct {
 	Name      string          `json:"name"`
 	Schema    json.RawMessage `json:"-"`
 	InProcess bool            `json:"in_process,omitempty"`
-	// UnreportedIn is the first turn with a request for an in-process tool that got no result, or 0. That one may have run.
+	// Traced marks an in-process tool that the suite does not list, which spans alone show.
+	Traced bool `json:"traced,omitempty"`
+	// Spanned marks a tool of which spans tell in this case, even if only that a call was refused.
+	Spanned bool `json:"spanned,omitempty"`
+	// UnreportedIn is the first turn with a request for an in-process tool that may have run unseen, or 0.
 	UnreportedIn int `json:"unreported_in,omitempty"`
+	// Why is set with it for a Traced tool.
+	Why string `json:"why,omitempty"`
 }
-
-// Clock tells the wires of one case which turn it is, and which of two calls began first. It counts events, not time.
-type Clock struct {
-	ticks, earlierTurns atomic.Int64
-}
-
-// Tick returns a number above all that it has returned before, and the current turn.
-func (c *Clock) Tick() (tick, turn int) {
-	return int(c.ticks.Add(1)), int(c.earlierTurns.Load()) + 1
-}
-
-// NextTurn is called before each turn but the first.
-func (c *Clock) NextTurn() { c.earlierTurns.Add(1) }
 
 // OfTurn returns the part of the trace that belongs to one turn. Its spans keep their numbers, and Turns stays whole.
 func (t *Trace) OfTurn(turn int) *Trace { return t.between(turn, turn) }
@@ -57,7 +58,7 @@ func (t *Trace) OfTurn(turn int) *Trace { return t.between(turn, turn) }
 func (t *Trace) UpTo(turn int) *Trace { return t.between(0, turn) }
 
 func (t *Trace) between(first, last int) *Trace {
-	part := &Trace{Spans: []Span{}, Turns: t.Turns[:min(last, len(t.Turns))], Watched: t.Watched}
+	part := &Trace{Spans: []Span{}, Turns: t.Turns[:min(last, len(t.Turns))], Watched: t.Watched, SpanGap: t.SpanGap}
 	for _, span := range t.Spans {
 		if span.Turn >= first && span.Turn <= last {
 			part.Spans = append(part.Spans, span)

@@ -3,9 +3,10 @@ package trace
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/offbook-dev/offbook/internal/match"
 )
 
 // Weave joins a case's model and tool spans, each already in its own order, into one trace.
@@ -44,7 +45,7 @@ type placement struct {
 // pair finds the request that each tool span answers. Closer likenesses are settled
 // first, so that a call that the agent made by itself does not take another's request.
 func pair(models, tools []Span) []placement {
-	placed := make([]placement, len(tools))
+	placed, taken := make([]placement, len(tools)), map[[2]int]bool{}
 	for i, span := range tools {
 		span.Execution = new(*span.Execution)
 		placed[i] = placement{span: span, after: -1, asker: -1}
@@ -52,12 +53,15 @@ func pair(models, tools []Span) []placement {
 			if models[m].Turn == span.Turn && models[m].Started < span.Started {
 				placed[i].after = m
 			}
+			if r := span.request; r.known && models[m].Started == r.started && r.place < len(models[m].ToolCalls) {
+				placed[i].asker, placed[i].place = m, r.place
+				taken[[2]int{m, r.place}] = true
+			}
 		}
 	}
-	taken := map[[2]int]bool{}
 	for _, alike := range [...]func(asked, sent gjson.Result) bool{sameValue, within, nil} {
 		for i := range placed {
-			if p := &placed[i]; p.asker < 0 && p.findRequest(models, taken, alike) {
+			if p := &placed[i]; p.asker < 0 && p.span.Source != Exported && p.findRequest(models, taken, alike) {
 				// A call that did not run leaves its request to the retry.
 				taken[[2]int{p.asker, p.place}] = p.span.Ran
 			}
@@ -85,10 +89,7 @@ func (p *placement) findRequest(models []Span, taken map[[2]int]bool, alike func
 }
 
 // Names reports whether a model's name for a tool stands for a server's, to which frameworks add a prefix.
-func Names(modelName, serverName string) bool {
-	prefix, ok := strings.CutSuffix(modelName, serverName)
-	return ok && (prefix == "" || strings.ContainsAny(prefix[len(prefix)-1:], "_.-/:"))
-}
+func Names(modelName, serverName string) bool { return match.Names(modelName, serverName) }
 
 func sameValue(a, b gjson.Result) bool { return within(a, b) && within(b, a) }
 
