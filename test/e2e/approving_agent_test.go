@@ -100,7 +100,8 @@ func approvingMain() {
 			}
 			if !lines.Scan() {
 				return
-			} else if answer == "" {
+			}
+			if answer == "" {
 				answer = a.decide(lines.Text() == "")
 			} else {
 				answer = a.hear(lines.Text())
