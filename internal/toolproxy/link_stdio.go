@@ -26,13 +26,9 @@ type stdioLink struct {
 
 func startStdioLink(c *connection) (link, error) {
 	session, server := c.server.session, c.server.server
-	environ := session.proxy.config.Environ
-	if server.Live && session.options.LiveEnviron != nil {
-		environ = session.options.LiveEnviron()
-	}
 	l := &stdioLink{connection: c, out: newOutbox()}
 	drained := make(chan struct{})
-	spec := process.Spec{Argv: server.Command, Dir: session.proxy.config.Dir, Env: slices.Concat(environ, server.Env)}
+	spec := process.Spec{Argv: server.Command, Dir: session.proxy.config.Dir, Env: slices.Concat(session.proxy.config.Environ, server.Env)}
 	var err error
 	if server.Live && session.options.LiveSpec != nil {
 		if spec, err = session.options.LiveSpec(server.ToolServer); err != nil {

@@ -78,6 +78,21 @@ count {} live ran=true "1"`)
 	})
 }
 
+func TestACallThatIsNoLongerCancelledIsAMiss(t *testing.T) {
+	const params = `{"name":"hang","_meta":{"progressToken":1}}`
+	r := newRig(t, gateway.Record, fakeOf("old")).begin(nil)
+	c := r.dial(false)
+	c.ask(methodCall, params)
+	c.write(fmt.Sprintf(`{"method":"notifications/cancelled","params":{"requestId":%d}}`, c.lastID))
+	c.call("count", "{}")
+
+	r = newRig(t, gateway.Replay, fakeOf("old")).begin(r.end().Recording)
+	c = r.dial(false)
+	c.ask(methodCall, params)
+	wantText(t, c.next().Get("error.message").Str, "was cancelled when it was recorded")
+	r.endInFault("the agent now waits for its reply", "record it")
+}
+
 func TestAChangedListingReplaysAfterTheCallThatChangedIt(t *testing.T) {
 	eachPair(t, func(t *testing.T, kind string, stateless bool) {
 		outcome := recordAndReplay(t, fakeOf(kind), func(r *rig) {

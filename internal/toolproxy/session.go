@@ -34,8 +34,6 @@ type Options struct {
 	Varying *match.Varying
 	// Order is shared with the gateway.
 	Order *order.Timeline
-	// LiveEnviron returns the environment of a live server's process.
-	LiveEnviron func() []string
 	// LiveSpec says how to start a live server, which has the case's wires and folders.
 	LiveSpec func(*suite.ToolServer) (process.Spec, error)
 	// Advice ends the message of a miss.
