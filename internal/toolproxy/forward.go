@@ -78,7 +78,7 @@ func (p *plainCall) redirected(response *http.Response) (location string, ok boo
 	server := p.station.server
 	base, err := url.Parse(server.HTTPURL)
 	target, noTarget := response.Location()
-	if err != nil || noTarget != nil || target.Host != base.Host {
+	if err != nil || noTarget != nil || target.Host != base.Host || target.Scheme != base.Scheme {
 		return "", false
 	}
 	rest, ok := strings.CutPrefix(target.EscapedPath(), strings.TrimSuffix(base.EscapedPath(), "/"))

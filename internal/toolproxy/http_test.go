@@ -198,6 +198,19 @@ func TestAPlainCallThatTheAgentGaveUpOnStillRan(t *testing.T) {
 	wantEqual(t, outcome.Recording[0].Response.Header[order.Unfinished], order.NoReply)
 }
 
+func TestARedirectToAnotherSchemeDoesNotLeadBackToTheProxy(t *testing.T) {
+	address := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, "https://"+r.Host+r.URL.Path, http.StatusPermanentRedirect)
+	})
+	r := newRig(t, gateway.Live, "{http: "+address+", names: [pay]}").begin(nil)
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, r.url+"/shop/pay", nil)
+	must(t, err)
+	response, err := http.DefaultTransport.RoundTrip(request)
+	must(t, err)
+	defer response.Body.Close()
+	wantEqual(t, response.Header.Get("Location"), "https"+strings.TrimPrefix(address, "http")+"/pay")
+}
+
 func TestFaultsOnPlainHTTP(t *testing.T) {
 	server := "{http: " + serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"paid": true}`) }) + ", names: [pay]}"
 	for _, row := range []struct {
