@@ -83,8 +83,8 @@ type search struct {
 	// nearest is how the first call of the tool that did not match differs, in the span nearestIn.
 	nearest   *mismatch
 	nearestIn int
-	// blind says why there may be further matches.
-	blind error
+	// blind says why there may be further matches, and so does unsure, as a whole sentence.
+	blind, unsure error
 }
 
 func (r *counted) search(s *Subject) (found search, err error) {
@@ -102,7 +102,11 @@ func (r *counted) search(s *Subject) (found search, err error) {
 			found.blind = s.lacking(s.Trace, trace.PartArgs, found.tool)
 		}
 		found.among(s.executions())
-		return found, s.watches(found.tool)
+		found.unsure = s.unreportedThat(func(tool toolID) bool { return tool.is(found.tool) }, func(request trace.Unreported) bool {
+			got, err := decodeJSON(string(request.Args))
+			return found.args == nil || err != nil || subset(found.args, got) == nil
+		})
+		return found, s.sees(found.tool)
 	}
 	found.blind = s.Trace.Readable()
 	found.among(s.requests())
@@ -143,6 +147,8 @@ func (r *counted) run(_ context.Context, s *Subject) Result {
 	case err != nil:
 		return errored(err)
 	case count > r.times.most: // whatever else is hidden
+	case found.unsure != nil && (count < r.times.least || r.times.most != unlimited):
+		return errored(found.unsure)
 	case found.blind != nil && (count < r.times.least || r.times.most != unlimited):
 		return errored(fmt.Errorf("the calls of %s cannot be counted, because %w", s.quote(found.tool), found.blind))
 	case count >= r.times.least:

@@ -14,6 +14,11 @@ var errNoArgs = errors.New("its span has no arguments, and no model asked for it
 
 // unreported returns an error if one of some in-process tools may have run without a word of it in the trace.
 func (s *Subject) unreported(concerns func(toolID) bool) error {
+	return s.unreportedThat(concerns, func(trace.Unreported) bool { return true })
+}
+
+// unreportedThat leaves out the requests for listed tools that could not change a verdict.
+func (s *Subject) unreportedThat(concerns func(toolID) bool, matters func(trace.Unreported) bool) error {
 	history := s.history()
 	for _, tool := range history.Watched {
 		if !tool.InProcess || !concerns(toolID{tool.Server, tool.Name}) {
@@ -22,13 +27,15 @@ func (s *Subject) unreported(concerns func(toolID) bool) error {
 		if err := history.Readable(); err != nil && !tool.Traced {
 			return fmt.Errorf("whether %s ran cannot be seen, because %w", s.quote(tool.Name), err)
 		}
-		switch {
-		case tool.UnreportedIn == 0 || tool.UnreportedIn > max(1, len(history.Turns)):
-		case tool.Traced:
+		now := max(1, len(history.Turns))
+		if tool.Traced && tool.UnreportedIn > 0 && tool.UnreportedIn <= now {
 			return fmt.Errorf("whether %s ran in turn %d cannot be seen: %s", s.quote(tool.Name), tool.UnreportedIn, tool.Why)
-		default:
-			return fmt.Errorf("whether %s ran cannot be seen: the model asked for it in turn %d, and the agent never reported a result; "+
-				"let the case go on until it does, or put the tool behind the proxy", s.quote(tool.Name), tool.UnreportedIn)
+		}
+		for _, request := range tool.Unreported {
+			if request.Turn <= now && matters(request) {
+				return fmt.Errorf("whether %s ran cannot be seen: the model asked for it in turn %d, and the agent never reported a result; "+
+					"let the case go on until it does, or put the tool behind the proxy", s.quote(tool.Name), request.Turn)
+			}
 		}
 	}
 	return nil

@@ -32,13 +32,28 @@ func (r sequence) lacks(v *Vocabulary, scope template.Scope) error {
 }
 
 func (r sequence) run(_ context.Context, s *Subject) Result {
-	steps, err := r.tools.watched(s)
+	steps, err := r.tools.render(s.Scope)
+	if err == nil {
+		err = s.sees(steps...)
+	}
 	if err != nil {
 		return errored(err)
 	}
+	result, last := inOrder(s, steps)
+	// A request that came after the last step cannot spoil the order.
+	if err := s.unreportedThat(func(tool toolID) bool { return tool.in(steps) }, func(request trace.Unreported) bool {
+		return last == nil || request.Started < last.Started
+	}); err != nil {
+		return errored(err)
+	}
+	return result
+}
+
+// inOrder judges the runs that are seen. With a pass it also returns the run of the last step.
+func inOrder(s *Subject, steps []string) (Result, *trace.Span) {
 	spans := ran(s.Trace)
-	fail := func(numbers []int, format string, args ...any) Result {
-		return failed(format, args...).beside(strings.Join(steps, ", then "), listCalls(s, s.executions())).pointing(numbers)
+	fail := func(numbers []int, format string, args ...any) (Result, *trace.Span) {
+		return failed(format, args...).beside(strings.Join(steps, ", then "), listCalls(s, s.executions())).pointing(numbers), nil
 	}
 	var last *trace.Span
 	next := 0
@@ -47,7 +62,7 @@ func (r sequence) run(_ context.Context, s *Subject) Result {
 		switch {
 		case tool.is(steps[next]) && !concurrent(last, span):
 			if last, next = span, next+1; next == len(steps) {
-				return passed()
+				return passed(), last
 			}
 		case tool.in(steps[next:]) && !tool.in(steps[:next]):
 			at := slices.IndexFunc(spans, func(other *trace.Span) bool {

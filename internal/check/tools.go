@@ -120,6 +120,14 @@ func (s *Subject) executions() (calls []toolCall) {
 
 // watches returns an error unless the trace would show any call of each of these tools.
 func (s *Subject) watches(names ...string) error {
+	if err := s.sees(names...); err != nil {
+		return err
+	}
+	return s.unreported(func(tool toolID) bool { return tool.in(names) })
+}
+
+// sees is watches, but lets pass the single requests whose fate is unknown.
+func (s *Subject) sees(names ...string) error {
 	if s.Trace == nil {
 		return errNoTrace
 	}
@@ -128,9 +136,6 @@ func (s *Subject) watches(names ...string) error {
 	}
 	visible := s.visible()
 	for _, name := range names {
-		if err := s.unreported(func(tool toolID) bool { return tool.is(name) }); err != nil {
-			return err
-		}
 		if slices.ContainsFunc(visible, func(tool toolID) bool { return tool.is(name) }) {
 			continue
 		}

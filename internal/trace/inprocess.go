@@ -113,6 +113,7 @@ func (j *joiner) addReported(requests []*request) {
 		case tool == nil || tool.Traced || r.spanned:
 		case r.result == nil:
 			tool.UnreportedIn = cmp.Or(tool.UnreportedIn, r.turn())
+			tool.Unreported = append(tool.Unreported, Unreported{r.Args, r.turn(), r.model.Started})
 		case !j.refuses(r.Name, r.result.Text):
 			j.spans = append(j.spans, Span{
 				Kind: Tool, Source: ByReport, Turn: r.reporter.Turn, Started: r.reporter.Started, Text: r.result.Text,

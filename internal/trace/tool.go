@@ -47,8 +47,15 @@ type WatchedTool struct {
 	Spanned bool `json:"spanned,omitempty"`
 	// UnreportedIn is the first turn with a request for an in-process tool that may have run unseen, or 0.
 	UnreportedIn int `json:"unreported_in,omitempty"`
-	// Why is set with it for a Traced tool.
-	Why string `json:"why,omitempty"`
+	// Why is set with it for a Traced tool, and Unreported for a listed one.
+	Why        string       `json:"why,omitempty"`
+	Unreported []Unreported `json:"-"`
+}
+
+// Unreported is a request that got no result, made in the model call that has this Turn and Started.
+type Unreported struct {
+	Args          json.RawMessage
+	Turn, Started int
 }
 
 // OfTurn returns the part of the trace that belongs to one turn. Its spans keep their numbers, and Turns stays whole.
