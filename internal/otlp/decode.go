@@ -21,11 +21,12 @@ const deepest = 300
 // decode reads an export request. TracesData has its shape, and spares the binary the collector's gRPC.
 func decode(body string, isJSON bool) (spans []*tracepb.Span, err error) {
 	var data tracepb.TracesData
-	if !isJSON {
+	switch {
+	case !isJSON:
 		err = proto.UnmarshalOptions{DiscardUnknown: true, RecursionLimit: deepest}.Unmarshal([]byte(body), &data)
-	} else if jsontext.DeeperThan(body, 2*deepest) {
+	case jsontext.DeeperThan(body, 2*deepest):
 		err = fmt.Errorf("it nests deeper than %d levels", 2*deepest)
-	} else {
+	default:
 		err = protojson.UnmarshalOptions{DiscardUnknown: true}.Unmarshal([]byte(body), &data)
 	}
 	if err != nil {

@@ -1,4 +1,4 @@
-"""A traced pydantic-ai agent with each kind of guard, which answers in JSON lines until its input ends."""
+"""A traced pydantic-ai agent with each kind of guard, which answers in JSON lines."""
 
 import json
 import sys
@@ -30,7 +30,12 @@ Agent.instrument_all()
 
 class Policy(AbstractCapability[None]):
     async def before_tool_execute(
-        self, ctx: RunContext[None], *, call: ToolCallPart, tool_def: ToolDefinition, args: dict[str, Any]
+        self,
+        ctx: RunContext[None],
+        *,
+        call: ToolCallPart,
+        tool_def: ToolDefinition,
+        args: dict[str, Any],
     ) -> dict[str, Any]:
         if args.get("table") == 13:
             raise ModelRetry("that table is closed")
@@ -41,7 +46,9 @@ class Policy(AbstractCapability[None]):
         return args
 
 
-agent = Agent("openai-chat:gpt-4o-mini", capabilities=[Policy()], output_type=[str, DeferredToolRequests])
+agent = Agent(
+    "openai-chat:gpt-4o-mini", capabilities=[Policy()], output_type=[str, DeferredToolRequests]
+)
 
 
 @agent.tool_plain
@@ -72,7 +79,9 @@ for line in sys.stdin:
     request = json.loads(line)
     if request["turn"] > 1 and waiting:
         decision = request["input"] == "CONFIRM" or ToolDenied("The manager said no.")
-        results = DeferredToolResults(approvals={call.tool_call_id: decision for call in waiting.approvals})
+        results = DeferredToolResults(
+            approvals={call.tool_call_id: decision for call in waiting.approvals}
+        )
         run = agent.run_sync(message_history=history, deferred_tool_results=results)
     else:
         run = agent.run_sync(request["input"])
