@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,7 +40,9 @@ var meters = []meter{
 		calls, err := s.Trace.ModelCalls()
 		return float64(calls), err
 	}},
-	{"tool_calls", true, func(s *Subject) (float64, error) { return float64(toolCalls(s)), s.Trace.Readable() }},
+	{"tool_calls", true, func(s *Subject) (float64, error) {
+		return float64(toolCalls(s)), cmp.Or(s.Trace.Readable(), s.unreportedThat(s.isTraced, nil))
+	}},
 	{"tokens", true, func(s *Subject) (float64, error) {
 		usage, err := s.Trace.Usage()
 		return float64(usage.Input + usage.Output), err
@@ -57,6 +60,11 @@ func toolCalls(s *Subject) int {
 		}
 	}
 	return count
+}
+
+// isTraced reports whether a tool is known by its spans, some of which may have been lost.
+func (s *Subject) isTraced(id toolID) bool {
+	return slices.ContainsFunc(s.Trace.Watched, func(tool trace.WatchedTool) bool { return tool.Traced && id.is(tool.Name) })
 }
 
 // dollars rounds away the error of adding floats, so that 0.1 and 0.2 fit a budget of 0.3.
