@@ -26,6 +26,9 @@ import (
 // key stands for a user's real key. Only a recording is given it.
 const key = "not-a-real-key-0123456789abcdef"
 
+// These zones are 26 hours apart, so no replay falls on the day of its recording.
+const recordZone, replayZone = "TZ=Etc/GMT-14", "TZ=Etc/GMT+12"
+
 var replays = flag.Int("replays", 20, "how many times to replay each recording")
 
 // eachSuite runs a test on a copy of each agent's folder, so that no run or cassette lands in the checkout.
@@ -66,7 +69,7 @@ func TestRecordAndReplay(t *testing.T) {
 		for i := range *replays {
 			t.Run(strconv.Itoa(i+1), func(t *testing.T) {
 				t.Parallel()
-				if replayed := offbookTest(t, suite, nil); !reflect.DeepEqual(replayed, recorded) {
+				if replayed := offbookTest(t, suite, []string{replayZone}); !reflect.DeepEqual(replayed, recorded) {
 					t.Errorf("the replay gave\n%+v\nand the recording\n%+v", replayed, recorded)
 				}
 			})
@@ -98,12 +101,11 @@ func unscript(t *testing.T, path string) (tasks []task) {
 func record(t *testing.T, suite string, tasks []task) []verdict {
 	server := httptest.NewServer(newUpstream(t, tasks))
 	defer server.Close()
-	var keys []string
-	flags := []string{"--mode", "record"}
+	env, flags := []string{recordZone}, []string{"--mode", "record"}
 	for _, name := range []string{"openai", "anthropic", "gemini"} {
-		keys, flags = append(keys, strings.ToUpper(name)+"_API_KEY="+key), append(flags, "--upstream", name+"="+server.URL)
+		env, flags = append(env, strings.ToUpper(name)+"_API_KEY="+key), append(flags, "--upstream", name+"="+server.URL)
 	}
-	verdicts := offbookTest(t, suite, keys, flags...)
+	verdicts := offbookTest(t, suite, env, flags...)
 	for i, v := range verdicts {
 		verdicts[i].Notes = nil // They say what was recorded.
 		cassette, err := os.ReadFile(filepath.Join(strings.TrimSuffix(suite, "offbook.yaml")+"cassettes", v.Name+".json"))

@@ -16,7 +16,7 @@ tools:
   local: {in_process: [exec]}
 match:
   ignore: [client_metadata, prompt_cache_key, "input[*].id", "input[*].internal_chat_message_metadata_passthrough"]
-  mask: ['<current_date>.*</current_date>']
+  mask: ['<(current_date|timezone|shell)>[^<]*']
   ignore_results: [exec] # Each has its wall time.
 checks:
   - executed: exec

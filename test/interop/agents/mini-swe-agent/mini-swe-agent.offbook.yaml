@@ -11,7 +11,8 @@ agent:
 tools:
   local: {in_process: [bash]}
 match:
-  ignore_results: [bash] # unittest prints how long it took
+  mask: ['<system_information>[^<]*'] # The kernel's version.
+  ignore_results: [bash] # They hold dates and timings.
 checks:
   - executed: {tool: bash, args: {command: python3 -m unittest}}
   - changed: [basket.py]
