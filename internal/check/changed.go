@@ -91,6 +91,22 @@ func (c changed) validate(scope template.Scope) error {
 	return err
 }
 
+// NamesIgnored returns an error if the check wants or forbids a change where none is looked for.
+func (c *Check) NamesIgnored(scope template.Scope, ignore []workspace.Glob) error {
+	for _, part := range parts(c) {
+		rule, _ := part.rule.(changed)
+		patterns := rule.never
+		if rule.each {
+			patterns = rule.only
+		}
+		_, texts, _ := globsOf(patterns, scope) // validate reports a bad pattern.
+		if at := slices.IndexFunc(texts, func(text string) bool { return workspace.Unwatched(text, ignore) }); at >= 0 {
+			return c.Pos().Errorf("changes to %s are ignored, so `changed` cannot see them; check it with `file` or `exec`", texts[at])
+		}
+	}
+	return nil
+}
+
 func (c changed) run(_ context.Context, s *Subject) Result {
 	if s.Trace == nil || s.Trace.Files == nil {
 		return errored(errNoFiles)

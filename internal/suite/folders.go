@@ -76,6 +76,7 @@ func (l *loader) settleFolders() {
 			"give the agent the `command` that starts it, or reset its files in `before_each`"))
 	default:
 		l.validateOriginals()
+		l.faults.add(s.validateIgnored())
 	}
 }
 

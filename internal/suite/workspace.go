@@ -175,3 +175,23 @@ func (l *loader) validateOriginals() {
 		}
 	}
 }
+
+// validateIgnored finds the first check on changes that are ignored.
+func (s *Suite) validateIgnored() error {
+	for i := range s.Cases {
+		c := &s.Cases[i]
+		for _, one := range slices.Concat(s.Checks, c.Checks) {
+			if err := one.NamesIgnored(c.Scope(), s.Workspace.Ignore); err != nil {
+				return err
+			}
+		}
+		for j := range c.Turns {
+			for _, one := range c.Turns[j].Checks {
+				if err := one.NamesIgnored(c.TurnScope(&c.Turns[j]), s.Workspace.Ignore); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}

@@ -15,6 +15,8 @@ func TestWorkspaceFaults(t *testing.T) {
 		{"{command: [a, '{{workspace}}']}", fine, "2", "add `workspace: FOLDER`"},
 		{plain, "{input: '{{workspace}}', checks: [{equals: a}]}", "3", "add `workspace: FOLDER`"},
 		{plain, "{input: a, checks: [{not: {changed: []}}]}", "3", "add `workspace: FOLDER`"},
+		{copied, "{input: a, checks: [{changed: {never: .git/hooks}}]}", "3", "changes to .git/hooks are ignored"},
+		{"{command: [a], workspace: {path: repo, ignore: '*.log'}}", "{input: a, checks: [{not: {changed: a/b.log}}]}", "3", "a/b.log are ignored"},
 		{copied, "{output: a, checks: [{file: a}]}", "3", "graded as they stand"},
 		{plain, fine + "]\nbefore_each: [a, '{{gateway}}'", "4", "only in agent.command"},
 	} {

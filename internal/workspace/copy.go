@@ -162,7 +162,7 @@ func settle(path string, mode fs.FileMode) error {
 }
 
 // linkTarget returns where a link leads in the copy, which is never to the original.
-// A link to one file elsewhere is kept, as a virtual environment has one to its interpreter.
+// Of links out, through which the agent would change real files unseen, only a virtual environment's to its interpreter is kept.
 func (f *Folders) linkTarget(link string) (string, error) {
 	path := filepath.Join(f.original, link)
 	target, err := os.Readlink(path)
@@ -180,10 +180,14 @@ func (f *Folders) linkTarget(link string) (string, error) {
 	switch isFile := err == nil && !info.IsDir(); {
 	case inside && !staysInside:
 		return filepath.Rel(filepath.Dir(link), inCopy)
-	case inside, isFile && (staysInside || filepath.IsAbs(target)):
+	case inside, isFile && (staysInside || filepath.IsAbs(target) && isInterpreter(path, info)):
 		return target, nil
 	}
 	return "", fmt.Errorf("it is a link to %s, outside the workspace; put what it leads to in its place, or remove it", target)
+}
+
+func isInterpreter(link string, target fs.FileInfo) bool {
+	return target.Mode()&0o111 != 0 && exists(filepath.Join(filepath.Dir(link), "..", "pyvenv.cfg"))
 }
 
 // resolveExisting follows the links in as much of an absolute path as exists.

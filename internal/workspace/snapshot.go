@@ -10,6 +10,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 	"unicode/utf8"
 
@@ -27,6 +29,11 @@ const (
 var byProducts = map[string]bool{
 	".git": true, ".hg": true, ".svn": true, ".jj": true, ".DS_Store": true,
 	"__pycache__": true, ".pytest_cache": true, ".mypy_cache": true, ".ruff_cache": true,
+}
+
+// Unwatched reports whether a clean path or pattern lies where no change is looked for.
+func Unwatched(name string, ignore []Glob) bool {
+	return MatchAny(ignore, name) || slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return byProducts[part] })
 }
 
 // Snapshot is the files and links of the workspace at one moment, by path.

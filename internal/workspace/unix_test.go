@@ -51,7 +51,7 @@ func TestNoLinkLeadsToTheOriginal(t *testing.T) {
 		"SUITE/repo/missing":  "../missing",
 		"SUITE/alias/a":       "../a",
 		"../../repo/a":        "../a",
-		"SUITE/python":        "SUITE/python",
+		"SUITE/python":        "",
 		"../../python":        "",
 		"../..":               "",
 		"SUITE":               "",
@@ -90,6 +90,22 @@ func TestLinksPipesAndModesAreChangesAndNothingOutsideIsRead(t *testing.T) {
 	for _, path := range []string{"out/private", "pipe"} {
 		if content := f.Read(path); content.Text != "" || content.Unread == "" {
 			t.Errorf("read %v", content)
+		}
+	}
+}
+
+func TestOnlyAVirtualEnvironmentKeepsALinkOut(t *testing.T) {
+	for _, c := range []struct {
+		link string
+		mode os.FileMode
+		kept bool
+	}{{"repo/.venv/bin/python", 0o755, true}, {"repo/.venv/bin/notes", 0o644, false}, {"repo/run.sh", 0o755, false}} {
+		f := beside(t, map[string]string{"repo/.venv/pyvenv.cfg": "", "repo/.venv/bin/activate": "", "outside": ""})
+		outside := filepath.Join(f.SuiteDir, "outside")
+		must(t, os.Chmod(outside, c.mode))
+		must(t, os.Symlink(outside, filepath.Join(f.SuiteDir, c.link)))
+		if err := f.copyRepo(); (err == nil) != c.kept {
+			t.Errorf("%s: %v", c.link, err)
 		}
 	}
 }
