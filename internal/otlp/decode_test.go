@@ -71,7 +71,9 @@ func TestOneSpanInBothEncodings(t *testing.T) {
 			{"key": "ai.toolCall.name", "value": {"stringValue": "refund"}},
 			{"key": "ai.toolCall.args", "value": {"kvlistValue": {"values": [{"key": "n", "value": {"intValue": "9007199254740993"}}]}}}]}`)))
 	reply := post(&receiver, tracesPath, "application/x-protobuf", "", encode(t, &tracepb.Span{
-		TraceId: bytes.Repeat([]byte{0xab}, 16), SpanId: bytes.Repeat([]byte{0xcd}, 8), Attributes: pairs("ai.toolCall.name", "refund"),
+		TraceId: bytes.Repeat([]byte{0xab}, 16), SpanId: bytes.Repeat([]byte{0xcd}, 8), StartTimeUnixNano: 1798196196400000001,
+		Status:     &tracepb.Status{Code: tracepb.Status_STATUS_CODE_ERROR, Message: "boom"},
+		Attributes: pairs("ai.toolCall.name", "refund", "ai.toolCall.args", `{"n":9007199254740993}`),
 	}))
 	runs := session.export().Runs
 	if reply.Code != http.StatusOK || len(runs) != 1 || string(runs[0].Args) != `{"n":9007199254740993}` ||

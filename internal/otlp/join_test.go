@@ -40,6 +40,18 @@ func TestWhatSpansShow(t *testing.T) {
 			r.model(reports("a paid"))
 			r.send(tool, r.loop())
 		}, `span refund {"n":2} paid turn 1 from 2 [arguments result] []`, "watched"},
+		{"no call id and no time", func(r *rig) {
+			listed(r)
+			r.model(nil, `a refund {}`)
+			r.send(r.span(time.Unix(0, 0), "", genAI, "execute_tool", "gen_ai.tool.name", "refund"))
+			r.model(reports("a paid"))
+		}, `span refund {} paid turn 1 from 1 [arguments result] []`, "watched"},
+		{"two spans with one id", func(r *rig) {
+			r.model(nil, `a verify {}`, `b refund {}`)
+			first := r.tool("a", "verify", `{}`, "x")
+			r.made--
+			r.send(first, r.tool("b", "refund", `{}`, "y"), r.loop())
+		}, `span verify {} x turn 1 from 1; span refund {} y turn 1 from 1`, "watched"},
 		{"a retry", func(r *rig) {
 			r.model(nil, `a refund {}`)
 			r.send(r.tool("a", "refund", `{}`, "x"), r.tool("a", "refund", `{}`, "y"))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -52,7 +53,7 @@ func (s *Session) add(spans []*span, lost string) {
 			s.byID = map[spanID]*span{}
 		}
 		for _, one := range spans {
-			if s.byID[one.id] != nil && one.id.span != "" {
+			if earlier := s.byID[one.id]; earlier != nil && one.id.span != "" && one.repeats(earlier) {
 				continue
 			}
 			if one.run != nil {
@@ -65,6 +66,11 @@ func (s *Session) add(spans []*span, lost string) {
 			s.spans, s.byID[one.id] = append(s.spans, one), one
 		}
 	})
+}
+
+// repeats tells a span that was sent again from another with the same id, as spans that are made by hand may have.
+func (s *span) repeats(earlier *span) bool {
+	return s.Start.Equal(earlier.Start) && reflect.DeepEqual(s.run, earlier.run)
 }
 
 // Collect returns the case's spans once they are whole, or the process has gone, or waiting has come to nothing.

@@ -9,8 +9,9 @@ import (
 // This file decides when the lack of a span shows that a tool did not run.
 
 const (
-	cutShort = "the agent's spans stop before the end of its work; have it flush them before it exits or answers " +
-		"(forceFlush or shutdown), and leave its batch delay to OTEL_BSP_SCHEDULE_DELAY"
+	cutShort = "the agent's spans stop before the end of its work; have it export a span around its whole run, " +
+		"flush before it exits or answers (forceFlush or shutdown), and leave its batch delay to OTEL_BSP_SCHEDULE_DELAY; " +
+		"or list the tool under `tools` as `in_process`, with `refused` for a refusal"
 	untraced = "nothing in the agent's spans shows that it traces its tools; switch on its framework's instrumentation"
 	unowned  = "the agent reported a result that has no span, so its own code either ran the tool or refused it; " +
 		"list it under `tools` as `in_process`, with `refused` for a refusal"

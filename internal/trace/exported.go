@@ -66,13 +66,16 @@ type ToolRun struct {
 // requestsOf finds the request that each run answers, or nil. Closer likenesses are settled first.
 func (w *Witnessed) requestsOf(runs []ToolRun, requests []*request) []*request {
 	byID := func(run *ToolRun, r *request) bool { return run.CallID != "" && run.CallID == r.ID }
-	// A call that began after the result was reported is the agent's own.
+	// A call that began before the request, or after the result was reported, is the agent's own.
+	// A time that is missing, or from a frozen clock, tells neither.
 	inTime := func(run *ToolRun, r *request) bool {
-		return r.reporter == nil || run.Start.Add(-time.Millisecond).Before(w.Clock.timeOf(r.reporter.Started))
+		untimed := run.Start.Sub(w.Clock.timeOf(r.model.Started)).Abs() > 24*time.Hour
+		return untimed || w.askedBefore(r, run) &&
+			(r.reporter == nil || run.Start.Add(-time.Millisecond).Before(w.Clock.timeOf(r.reporter.Started)))
 	}
 	argsAre := func(alike func(asked, sent gjson.Result) bool) func(*ToolRun, *request) bool {
 		return func(run *ToolRun, r *request) bool {
-			return run.Args != nil && w.askedBefore(r, run) && inTime(run, r) && alike(gjson.ParseBytes(r.Args), gjson.ParseBytes(run.Args))
+			return run.Args != nil && inTime(run, r) && alike(gjson.ParseBytes(r.Args), gjson.ParseBytes(run.Args))
 		}
 	}
 	found, taken := make([]*request, len(runs)), map[*request]bool{}
@@ -83,7 +86,7 @@ func (w *Witnessed) requestsOf(runs []ToolRun, requests []*request) []*request {
 		{fits: byID}, {fits: byID, again: true}, {fits: argsAre(sameValue)}, {fits: argsAre(within)},
 		{fits: func(run *ToolRun, r *request) bool {
 			_, turn := w.Clock.at(run.Start)
-			return w.askedBefore(r, run) && inTime(run, r) && turn == r.turn()
+			return inTime(run, r) && turn == r.turn()
 		}},
 	} {
 		for i := range runs {
