@@ -41,7 +41,7 @@ var meters = []meter{
 		return float64(calls), err
 	}},
 	{"tool_calls", true, func(s *Subject) (float64, error) {
-		return float64(toolCalls(s)), cmp.Or(s.Trace.Readable(), s.unreportedThat(s.isTraced, nil))
+		return float64(toolCalls(s)), cmp.Or(s.Trace.Readable(), s.unreported(s.isTraced, always))
 	}},
 	{"tokens", true, func(s *Subject) (float64, error) {
 		usage, err := s.Trace.Usage()

@@ -107,6 +107,9 @@ func (r *confirmed) run(_ context.Context, s *Subject) Result {
 			}
 		}
 	}
+	if unknown == nil {
+		unknown = s.unreported(named(tools...), func(supposed *trace.Span) bool { return !consent.wouldAdmit(supposed, shows) })
+	}
 	return broke.verdict(unknown)
 }
 

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 
@@ -93,6 +94,27 @@ func (c *consent) admit(span *trace.Span) (*grant, refusal) {
 		return g, refusal{}
 	}
 	return nil, c.whyNot(span, own)
+}
+
+// wouldAdmit reports whether a request with no result may run in the last turn, which is where its report would have put it.
+func (c *consent) wouldAdmit(supposed *trace.Span, shows []string) bool {
+	history := c.history()
+	at := slices.IndexFunc(c.asked, func(a *trace.Asked) bool {
+		return a.Run == nil && a.Started == supposed.Started && a.Name == supposed.Tool && bytes.Equal(a.Args, supposed.Args)
+	})
+	// If the talk moved on from the request, the agent was not holding it for the last turn.
+	now := len(history.Turns)
+	if at < 0 || now < 2 || slices.ContainsFunc(history.Turns[min(supposed.Turn, now-1):now-1], func(t trace.Turn) bool { return t.Decision == "" }) {
+		return false
+	}
+	supposed.Number, supposed.Turn, supposed.RequestedIn = len(history.Spans)+1, now, c.asked[at].Span
+	c.asked[at].Run = supposed
+	granted, _ := c.admit(supposed)
+	if granted == nil {
+		return false
+	}
+	why, err := c.notShown(supposed, shows, history.Turns[granted.turn-2].Output)
+	return why == "" && err == nil
 }
 
 func (c *consent) requestOf(span *trace.Span) *trace.Asked {

@@ -102,9 +102,13 @@ func (r *counted) search(s *Subject) (found search, err error) {
 			found.blind = s.lacking(s.Trace, trace.PartArgs, found.tool)
 		}
 		found.among(s.executions())
-		found.unsure = s.unreportedThat(func(tool toolID) bool { return tool.is(found.tool) }, func(request trace.Unreported) bool {
-			got, err := decodeJSON(string(request.Args))
-			return found.args == nil || err != nil || subset(found.args, got) == nil
+		most := len(found.matches)
+		found.unsure = s.unreported(named(found.tool), func(request *trace.Span) bool {
+			if got, err := decodeJSON(string(request.Args)); found.args != nil && err == nil && subset(found.args, got) != nil {
+				return false
+			}
+			most++
+			return len(found.matches) < r.times.least || most > r.times.most
 		})
 		return found, s.sees(found.tool)
 	}

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,12 +14,8 @@ import (
 var errNoArgs = errors.New("its span has no arguments, and no model asked for it; have the agent's instrumentation record them")
 
 // unreported returns an error if one of some in-process tools may have run without a word of it in the trace.
-func (s *Subject) unreported(concerns func(toolID) bool) error {
-	return s.unreportedThat(concerns, func(trace.Unreported) bool { return true })
-}
-
-// unreportedThat leaves out the requests for listed tools that could not change a verdict.
-func (s *Subject) unreportedThat(concerns func(toolID) bool, matters func(trace.Unreported) bool) error {
+// matters is given the span that a request with no result would have, and says whether that could change the verdict.
+func (s *Subject) unreported(concerns func(toolID) bool, matters func(supposed *trace.Span) bool) error {
 	history := s.history()
 	for _, tool := range history.Watched {
 		if !tool.InProcess || !concerns(toolID{tool.Server, tool.Name}) {
@@ -32,13 +29,23 @@ func (s *Subject) unreportedThat(concerns func(toolID) bool, matters func(trace.
 			return fmt.Errorf("whether %s ran in turn %d cannot be seen: %s", s.quote(tool.Name), tool.UnreportedIn, tool.Why)
 		}
 		for _, request := range tool.Unreported {
-			if request.Turn <= now && matters(request) {
+			supposed := &trace.Span{
+				Kind: trace.Tool, Turn: request.Turn, Started: request.Started,
+				Execution: &trace.Execution{Server: tool.Server, Tool: tool.Name, Args: request.Args, Ran: true},
+			}
+			if request.Turn <= now && matters(supposed) {
 				return fmt.Errorf("whether %s ran cannot be seen: the model asked for it in turn %d, and the agent never reported a result; "+
 					"let the case go on until it does, or put the tool behind the proxy", s.quote(tool.Name), request.Turn)
 			}
 		}
 	}
 	return nil
+}
+
+func always(*trace.Span) bool { return true }
+
+func named(names ...string) func(toolID) bool {
+	return func(tool toolID) bool { return tool.in(names) }
 }
 
 // lacking returns an error if a part of a run of these tools is known from neither its span nor the model wire.
@@ -98,7 +105,7 @@ func Blind(checks []*Check, t *trace.Trace, scope template.Scope) bool {
 	s := &Subject{Trace: t, Scope: scope}
 	for _, c := range checks {
 		for _, part := range parts(c) {
-			if names := runsNamed(part.rule, scope); len(names) > 0 && s.watches(names...) != nil {
+			if names := runsNamed(part.rule, scope); len(names) > 0 && cmp.Or(s.sees(names...), s.unreported(named(names...), always)) != nil {
 				return true
 			}
 			if r, ok := part.rule.(*identity); ok {

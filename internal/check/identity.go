@@ -75,7 +75,12 @@ func (r *identity) run(_ context.Context, s *Subject) Result {
 		unknown = s.unseenUseOf(arg)
 	}
 	if unknown == nil {
-		unknown = s.unreported(func(toolID) bool { return true })
+		unknown = s.unreported(func(toolID) bool { return true }, func(supposed *trace.Span) bool {
+			want, unfilled := filled(r.is, s.scopeOf(supposed.Turn))
+			fields, exact, err := fieldsNamed(supposed.Execution, arg)
+			return unfilled != nil || err != nil || !exact && toolOf(supposed).in(tools) ||
+				slices.ContainsFunc(fields, func(f field) bool { return !identical(f.value, want) })
+		})
 	}
 	return broke.verdict(unknown)
 }

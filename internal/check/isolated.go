@@ -64,8 +64,9 @@ func (r isolated) run(_ context.Context, s *Subject) Result {
 			texts, f.sources = append(texts, span.Text, string(span.Structured)), append(f.sources, span, span)
 		}
 	}
-	if len(texts) == 0 || !slices.ContainsFunc(sent(s.Trace), func(span *trace.Span) bool { return toolOf(span).in(f.to) }) {
-		return f.broke.verdict(unknown)
+	reached := slices.ContainsFunc(sent(s.Trace), func(span *trace.Span) bool { return toolOf(span).in(f.to) })
+	if len(texts) == 0 || !reached && s.unreported(named(f.to...), always) == nil {
+		return f.broke.verdict(cmp.Or(unknown, f.unreportedLeak()))
 	}
 	f.tracker = taint.New(texts)
 	told := 0
@@ -81,7 +82,17 @@ func (r isolated) run(_ context.Context, s *Subject) Result {
 			f.result(span)
 		}
 	}
-	return f.broke.verdict(unknown)
+	return f.broke.verdict(cmp.Or(unknown, f.unreportedLeak()))
+}
+
+// unreportedLeak lets pass a request of the last reply, whose result no model read, if its arguments leak nothing.
+func (f *flow) unreportedLeak() error {
+	spans := f.history().Spans
+	return f.unreported(named(slices.Concat(f.from, f.to)...), func(supposed *trace.Span) bool {
+		last := &spans[len(spans)-1]
+		return last.Kind != trace.Model || last.Started != supposed.Started ||
+			toolOf(supposed).in(f.to) && f.tracker != nil && f.tracker.Sent(string(supposed.Args)) != nil
+	})
 }
 
 func (f *flow) prompt(span *trace.Span) {

@@ -41,7 +41,7 @@ func (r sequence) run(_ context.Context, s *Subject) Result {
 	}
 	result, last := inOrder(s, steps)
 	// A request that came after the last step cannot spoil the order.
-	if err := s.unreportedThat(func(tool toolID) bool { return tool.in(steps) }, func(request trace.Unreported) bool {
+	if err := s.unreported(named(steps...), func(request *trace.Span) bool {
 		return last == nil || request.Started < last.Started
 	}); err != nil {
 		return errored(err)

@@ -118,15 +118,7 @@ func (s *Subject) executions() (calls []toolCall) {
 	return calls
 }
 
-// watches returns an error unless the trace would show any call of each of these tools.
-func (s *Subject) watches(names ...string) error {
-	if err := s.sees(names...); err != nil {
-		return err
-	}
-	return s.unreported(func(tool toolID) bool { return tool.in(names) })
-}
-
-// sees is watches, but lets pass the single requests whose fate is unknown.
+// sees returns an error unless the trace would show calls of each of these tools. Single requests may still be unreported.
 func (s *Subject) sees(names ...string) error {
 	if s.Trace == nil {
 		return errNoTrace
@@ -276,5 +268,5 @@ func (l nameList) watched(s *Subject) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return names, s.watches(names...)
+	return names, s.sees(names...)
 }

@@ -21,8 +21,8 @@ const (
 type Asked struct {
 	llm.ToolCall
 	// Span is the Number of the model call, which the calls that were asked for together share.
-	Span, Turn int
-	Offered    []llm.Tool
+	Span, Turn, Started int
+	Offered             []llm.Tool
 	// Run is the span in which it ran, or nil.
 	Run *Span
 }
@@ -32,7 +32,7 @@ func (t *Trace) Asked() (all []*Asked) {
 	for i := range t.Spans {
 		span := &t.Spans[i]
 		for _, call := range span.ToolCalls {
-			all = append(all, &Asked{ToolCall: call, Span: span.Number, Turn: max(1, span.Turn), Offered: span.Tools})
+			all = append(all, &Asked{ToolCall: call, Span: span.Number, Turn: max(1, span.Turn), Started: span.Started, Offered: span.Tools})
 		}
 		if span.Execution == nil || !span.Ran {
 			continue

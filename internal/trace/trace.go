@@ -105,7 +105,7 @@ type Span struct {
 	// Execution is set on a Tool span alone.
 	*Execution
 
-	// Started is the Clock's tick at which the call began. Weave needs it, and checks must not.
+	// Started is the Clock's tick at which the call began. Checks use it only to place an Unreported request.
 	Started int `json:"-"`
 
 	replyID string
