@@ -106,9 +106,14 @@ func (r *webReply) values(pick *suite.Pick) (values []gjson.Result) {
 	return values
 }
 
-var commonErrors = []suite.Pick{{Events: []string{"error"}}, {Where: []suite.Condition{{Path: "type", Values: []string{"error"}}}}}
+var commonErrors = []suite.Pick{
+	{Events: []string{"error"}},
+	{Where: []suite.Condition{{Path: "type", Values: []string{"error"}}}},
+	// This is how OpenAI's streams, and those that copy them, break off.
+	{Events: []string{unnamed}, Path: "error.message", Where: []suite.Condition{{Path: "@keys", Values: []string{`["error"]`}}}},
+}
 
-// failure returns an event that is named, or has the type, "error", or else what one of the picks finds.
+// failure returns what one of the picks finds, or else one of the common errors.
 func (r *webReply) failure(picks []suite.Pick) (string, bool) {
 	for _, pick := range slices.Concat(picks, commonErrors) {
 		for _, value := range r.values(&pick) {
