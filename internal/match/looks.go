@@ -22,12 +22,21 @@ type look struct {
 
 const (
 	clockTime = `\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?`
-	weekday   = `(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*`
+	weekday   = `(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs?)?|Fri|Sat(?:ur)?|Sun)(?:day)?\b`
 	month     = `(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:r?uary|ch|il|e|y|ust|t|t?ember|ober)?`
 	unixTime  = `\b[12]\d{9}(?:\d{3})*(?:\.\d+)?\b`
 	duration  = `\b\d+(?:\.\d+)? ?(?:[nµum]?s|secs?|seconds?)\b`
 	tempRoot  = `(?:/tmp/|/var/folders/[^/]+/[^/]+/T/|\\Temp\\)`
 	tempPath  = `(?:/private)?` + tempRoot + `[\w.-]*\w`
+
+	isoDate     = `\d{4}-\d\d-\d\d`
+	monthFirst  = `(?:` + weekday + `,? )?` + month + ` +\d\d?(?:st|nd|rd|th)?\b(?:,? \d{4})?`
+	dayFirst    = `(?:` + weekday + `,? )?\b\d\d? ` + month + `,? \d{4}`
+	numericDate = `\b\d\d?[/.]\d\d?[/.]\d{4}\b`
+	isoTime     = clockTime + `(?:Z|[+-]\d\d:?\d\d)?`
+	timeOfDay   = clockTime + `(?:[ \x{202f}]?[AP]M)?`
+	thenTime    = `,? (?:at )?` + timeOfDay
+	timeThen    = `\b` + timeOfDay + `,? (?:on )?`
 )
 
 // looks are tried in order, so that no part of a longer value is taken for a value.
@@ -38,12 +47,23 @@ var looks = sync.OnceValue(func() []look {
 		{"an id", find(`[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`), true, nil},
 		{"an id", find(`[0-9A-F]{8}(?:-[0-9A-F]{4}){3}-[0-9A-F]{12}`), true, nil},
 		{"a port", find(`(?:127\.0\.0\.1|localhost|\[::1\]):\d+`), true, nil},
-		{"a time", find(`\d{4}-\d\d-\d\d[T ]` + clockTime + `(?:Z|[+-]\d\d:?\d\d)?`), false, nil},
-		{"a date", find(`\d{4}-\d\d-\d\d`), false, nil},
-		{"a date", find(`(?:` + weekday + `,? )?` + month + ` +\d\d?(?:st|nd|rd|th)?\b(?:,? \d{4})?`), false, nil},
-		{"a date", find(`(?:` + weekday + `,? )?\b\d\d? ` + month + `,? \d{4}`), false, nil},
-		{"a date", find(`\b\d\d?[/.]\d\d?[/.]\d{4}\b`), false, nil},
-		{"a time", find(`\b` + clockTime + `(?:[ \x{202f}]?[AP]M)?`), false, nil},
+		// A time is taken with its date, and a date with its weekday, or the cure would last only until midnight.
+		{"a time", find(weekday + `,? ` + isoDate + `[T ]` + isoTime), false, nil},
+		{"a time", find(isoDate + `[T ]` + isoTime), false, nil},
+		{"a time", find(isoDate + thenTime), false, nil},
+		{"a time", find(monthFirst + thenTime + `(?: (?:[A-Z]{3,5} )?20\d\d)?`), false, nil},
+		{"a time", find(dayFirst + thenTime), false, nil},
+		{"a time", find(numericDate + thenTime), false, nil},
+		{"a time", find(timeThen + monthFirst), false, nil},
+		{"a time", find(timeThen + numericDate), false, nil},
+		{"a time", find(`20\d\d[01]\d[0-3]\d[T_-][0-2]\d[0-5]\d[0-5]\d`), false, nil},
+		{"a date", find(weekday + `,? ` + isoDate), false, nil},
+		{"a date", find(isoDate + `,? \(?` + weekday), false, nil},
+		{"a date", find(isoDate), false, nil},
+		{"a date", find(monthFirst), false, nil},
+		{"a date", find(dayFirst), false, nil},
+		{"a date", find(numericDate), false, nil},
+		{"a time", find(`\b` + timeOfDay), false, nil},
 		{"a time", find(unixTime), false, refineUnixTime},
 		{"a duration", find(duration), false, refineDuration},
 		{"an id", find(`[A-Za-z0-9]{6,}`), true, refineID},

@@ -57,6 +57,8 @@ func TestTheCureCures(t *testing.T) {
 		{saying("Fri, 25 Dec 2026 10:52:45 GMT"), saying("Sat, 02 Jan 2027 09:00:01 GMT"), "", "mask"},
 		{saying("at 9:41 AM on 1/2/2026"), saying("at 10:02 PM on 11/12/2026"), "", "mask"},
 		{post(`{"at":1700000000.25}`), post(fmt.Sprintf(`{"at":%d.689869}`, now)), "", `mask: ['\b[12]\d{9}`},
+		{saying("Today is Friday, 2026-12-25"), saying("Today is Saturday, 2026-12-26"), "", "mask"},
+		{saying("Today is 2026-12-22 (Tuesday)"), saying("Today is 2026-12-23 (Wednesday)"), "", "mask"},
 		{saying("took 0.31s"), saying("took 12 ms"), "", "mask"},
 		{saying("in /tmp/tmpab_cdefg/a.txt"), saying("in /var/folders/x/y/T/tmpzzzzzzzz/a.txt"), "", "mask"},
 		{saying("in /tmp/job-1234567."), saying("in /tmp/job-7654321."), "ls /tmp/job-1234567", "bind"},
@@ -79,12 +81,35 @@ func TestTheCureCures(t *testing.T) {
 	}
 }
 
+func TestTheCureOfATimeOutlastsTheDay(t *testing.T) {
+	then := time.Date(2026, time.December, 25, 10, 52, 45, 0, time.UTC)
+	for _, layout := range []string{
+		time.RFC3339, time.UnixDate, time.ANSIC, time.RFC1123, "Mon Jan 02 2006 15:04:05 GMT-0700", "1/2/2006, 3:04:05 PM",
+		"Monday, January 2, 2006 at 3:04 PM", "3:04 PM on Monday, January 2, 2006", "15:04 02.01.2006", "2006-01-02 at 15:04",
+		"Monday, 2006-01-02 15:04", "20060102T150405", "log_20060102_150405",
+	} {
+		at := func(later time.Duration) cassette.Request {
+			return saying("Now: " + then.Add(later).Format(layout) + ". Open until 17:00.")
+		}
+		recorded := exchange(at(0), "")
+		rules := pasted(t, cureOf(t, match.Rules{}, recorded, at(time.Minute)))
+		if _, _, err := play(rules, recorded).Take(at(250 * time.Hour)); err != nil {
+			t.Errorf("%s: %v", layout, err)
+		}
+		changed := at(0)
+		changed.Body = strings.Replace(changed.Body, "17:00", "18:00", 1)
+		if _, _, err := play(rules, recorded).Take(changed); err == nil {
+			t.Errorf("%s: the cure also hides a time that had stayed the same", layout)
+		}
+	}
+}
+
 func TestNoCureForARealChange(t *testing.T) {
 	for _, row := range [][2]string{
 		{"Refund 45.00", "Refund 54.00"}, {"order-12345678", "order-87654321"}, {"a decade", "a facade"}, {"customer", "supplier"},
 		{"wait 30 seconds", "wait 60 seconds"}, {"/tmp/report1.txt", "/tmp/report2.txt"}, {"call 1800555123", "call 1300555123"},
 		{"Yes at 10:00", "No at 10:01"}, {"use getOrderStatusV2", "use setOrderAddressV2"}, {"model gpt-4o-2024-08-06", "model gpt-4o-2024-11-20"},
-		{"10:00", "10:00 and 10:01"}, {"Market 5", "Market 6"},
+		{"10:00", "10:00 and 10:01"}, {"Market 5", "Market 6"}, {"Monica, 2026-01-02", "Sunil, 2026-01-02"},
 	} {
 		for _, request := range []func(string) cassette.Request{saying, fromBash} {
 			if line := cureOf(t, match.Rules{}, exchange(request(row[0]), ""), request(row[1])); line != "" {
