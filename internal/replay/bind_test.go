@@ -172,3 +172,20 @@ func FuzzRebind(f *testing.F) {
 		}
 	})
 }
+
+func TestAMissSaysWhenChancePairedTheIDs(t *testing.T) {
+	for _, together := range []bool{true, false} {
+		first, second := exchange(saying("doc-aaaaaaaa"), "ok"), exchange(saying("doc-bbbbbbbb"), "ok")
+		if together {
+			first.Response.Header = map[string]string{"x-offbook-order": "began 1, ended 2"}
+			second.Response.Header = map[string]string{"x-offbook-order": "began 1, ended 3"}
+		}
+		player := play(parse(t, match.Written{Bind: []string{"doc-[0-9a-f]{8}"}}), first, second, exchange(saying("doc-aaaaaaaa doc-bbbbbbbb"), "ok"))
+		reply(t, player, saying("doc-22222222"))
+		reply(t, player, saying("doc-11111111"))
+		_, _, err := player.Take(saying("doc-11111111 doc-22222222"))
+		if err == nil || strings.Contains(err.Error(), "chance paired") != together {
+			t.Errorf("together is %v: %v", together, err)
+		}
+	}
+}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/offbook-dev/offbook/internal/cassette"
 	"github.com/offbook-dev/offbook/internal/match"
+	"github.com/offbook-dev/offbook/internal/order"
 	"github.com/offbook-dev/offbook/internal/redact"
 )
 
@@ -23,6 +24,8 @@ type Player struct {
 	// waiting holds, for each request that was recorded, the indexes not yet used.
 	waiting map[match.Key][]int
 	used    []bool
+	// tossed is set once a request could as well have been paired with a recording that overlapped its own.
+	tossed bool
 }
 
 // NewPlayer returns a player of recorded.
@@ -70,13 +73,25 @@ func (p *Player) claim(request *cassette.Request, key match.Key) (int, error) {
 	if len(p.rules.Bind) > 0 {
 		var err error
 		if chosen, err = p.rules.Pair(p.requests(queue), request); err != nil {
-			return -1, fmt.Errorf("%w; but for that it is call %d of %d, and `bind` pairs ids one to one", err, queue[0]+1, len(p.recorded))
+			err = fmt.Errorf("%w; but for that it is call %d of %d, and `bind` pairs ids one to one", err, queue[0]+1, len(p.recorded))
+			if p.tossed {
+				err = fmt.Errorf("%w\nearlier calls that were sent at once differ only in their ids, so chance paired those; "+
+					"move the pattern to `mask` if the agent does not need them back", err)
+			}
+			return -1, err
 		}
+		p.tossed = p.tossed || len(queue) > 1 && p.overlapped(queue[0]) && p.overlapped(queue[1]) &&
+			p.recorded[queue[0]].Request != p.recorded[queue[1]].Request
 	}
 	index := queue[chosen]
 	copy(queue[1:], queue[:chosen])
 	p.waiting[key], p.used[index] = queue[1:], true
 	return index, nil
+}
+
+func (p *Player) overlapped(index int) bool {
+	marks, _ := order.Read(&p.recorded[index].Response) // Damage is reported when the recording is played.
+	return marks.Overlapped()
 }
 
 // index digests the recordings now, not when they are made, so that a change to `match` needs no new recording.
