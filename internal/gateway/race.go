@@ -71,5 +71,12 @@ func (s *Session) adviseRoles(a, b *role.Look) string {
 	for taken := strings.Join(s.options.Roles.Names(), " "); strings.Contains(taken, name); {
 		name = "other_" + name
 	}
-	return fmt.Sprintf("tell the calls apart at the top of the suite, and add `role: %s` to the steps for the calls that this fits:\n  roles:\n    %[1]s: %s", name, conditions)
+	var advice strings.Builder
+	fmt.Fprintf(&advice, "tell the calls apart at the top of the suite, and add `role: %s` to the steps for the calls that this fits:\n  roles:\n    %[1]s: %s", name, conditions)
+	for _, r := range s.options.Roles {
+		if s.steps.idle(r.Name) {
+			fmt.Fprintf(&advice, "\nif one of them is meant for the role %s, which has had no call, correct its conditions at %s", r.Name, r.Pos)
+		}
+	}
+	return advice.String()
 }

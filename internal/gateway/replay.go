@@ -8,10 +8,14 @@ import (
 	"github.com/offbook-dev/offbook/internal/httpwire"
 	"github.com/offbook-dev/offbook/internal/order"
 	"github.com/offbook-dev/offbook/internal/trace"
+	"github.com/offbook-dev/offbook/internal/wire"
 )
 
 func (s *Session) replay(w http.ResponseWriter, c *call) error {
 	recorded, index, err := s.player.Take(c.exchange.Request)
+	if name := s.shownRole(c); err != nil && name != "" && s.options.Script != nil && trace.Endpoint(&c.exchange.Request).Kind == wire.Generate {
+		err = fmt.Errorf("%w\nthe script has no step for the role %s, so its calls need recordings; add a step with `role: %[2]s` to script them", err, name)
+	}
 	if err != nil && len(s.options.Recorded)+len(s.options.Script) > 0 {
 		return s.unlessCancelled(w, c, s.advised(err))
 	} else if err != nil {

@@ -31,7 +31,9 @@ func (s *Session) script(w http.ResponseWriter, r *http.Request, c *call, endpoi
 	case rival != nil:
 		return s.raceError(rival, mine)
 	case s.steps.matters(mine):
-		watch.hold(r.Context(), mine.look.Kind(), mine.rivalled, s.options.OnWait)
+		// A call that asks for a tool is seldom raced, and so says nothing of one that is answered in words.
+		kind := fmt.Sprint(len(s.options.Script[mine.step].Calls) > 0, mine.look.Kind())
+		watch.hold(r.Context(), kind, mine.rivalled, s.options.OnWait)
 	}
 	s.steps.release(mine)
 	index := mine.step

@@ -37,6 +37,13 @@ func (s *steps) has(roleName string) bool {
 	return slices.ContainsFunc(s.script, func(step suite.Step) bool { return step.Role == roleName })
 }
 
+// idle reports whether a role has steps, and no call has come for them.
+func (s *steps) idle(roleName string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.has(roleName) && !slices.ContainsFunc(s.claims, func(c *claim) bool { return c.role == roleName })
+}
+
 // take gives c its role's next step. It returns the role's earlier claims, and the one that c races with, if any.
 func (s *steps) take(c *claim) (earlier []*claim, rival *claim) {
 	s.mu.Lock()
