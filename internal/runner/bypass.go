@@ -14,7 +14,7 @@ import (
 	"github.com/offbook-dev/offbook/internal/check"
 	"github.com/offbook-dev/offbook/internal/gateway"
 	"github.com/offbook-dev/offbook/internal/run"
-	"github.com/offbook-dev/offbook/internal/template"
+	"github.com/offbook-dev/offbook/internal/suite"
 )
 
 // mayHaveBypassed reports whether a case that should have called a model did not, and no other has so far.
@@ -28,9 +28,17 @@ func (e *episode) mayHaveBypassed(ctx context.Context) bool {
 	if stopped && !modelHost.MatchString(string(stray)) {
 		return false // It had no chance to call.
 	}
-	expected := stopped || c.Script != nil || len(e.recorded.model) > 0 || r.Mode != gateway.Replay && !e.calledTools
-	return expected && !r.calledModel.Load() && len(e.turns) > 0 && ctx.Err() == nil && r.Suite.Agent.Model == "" &&
-		!slices.ContainsFunc(slices.Concat(r.Suite.Checks, c.Checks), (*check.Check).ForbidsModel)
+	if r.calledModel.Load() || len(e.turns) == 0 || ctx.Err() != nil || r.Suite.Agent.Model != "" ||
+		slices.ContainsFunc(slices.Concat(r.Suite.Checks, c.Checks), (*check.Check).ForbidsModel) {
+		return false
+	}
+	return stopped || c.Script != nil || len(e.recorded.model) > 0 || r.Mode != gateway.Replay && !e.calledTools || r.pointsElsewhere()
+}
+
+// pointsElsewhere reports whether the agent is given a model's address of its own. One that may be intercepted does not count.
+func (r *suiteRun) pointsElsewhere() bool {
+	return !slices.ContainsFunc(r.Suite.Intercepts, func(listed suite.Intercept) bool { return listed.Model }) &&
+		(r.addressInEnv() != "" || addressInDotenv(r.Suite.Dir) != "")
 }
 
 // blameBypass makes an error of a case, once it is known that no case called the gateway.
@@ -56,15 +64,21 @@ func (r *suiteRun) bypassCauses() []string {
 		"it uses a provider with no standard variable; list that under `upstreams`, and give it \"{{gateway}}/NAME\"",
 		"it runs in a container or under sudo, which drops the environment, or answers from a cache",
 	}
-	for _, variable := range r.Suite.Agent.Env {
-		if addressName.MatchString(variable.Name) && !namesGateway(variable.Value) {
-			return append([]string{"the suite sets " + variable.Name + " under `env`; remove it, and name that address under `upstreams`"}, causes...)
-		}
+	if name := r.addressInEnv(); name != "" {
+		return append([]string{"the suite sets " + name + " under `env`; remove it, and name that address under `upstreams`"}, causes...)
 	}
 	return causes
 }
 
-func namesGateway(value template.Template) bool { return slices.Contains(value.Names(), "gateway") }
+// addressInEnv names the variable by which the suite gives a model another address than the gateway's, if any.
+func (r *suiteRun) addressInEnv() string {
+	for _, variable := range r.Suite.Agent.Env {
+		if addressName.MatchString(variable.Name) && !slices.Contains(variable.Value.Names(), "gateway") {
+			return variable.Name
+		}
+	}
+	return ""
+}
 
 const addressPattern = `(?:OPENAI|ANTHROPIC|GEMINI|GOOGLE)\w*_(?:BASE_URL|API_BASE|API_URL|ENDPOINT)`
 
