@@ -72,8 +72,11 @@ func (p *plug) connect(wires *Wires) {
 	wires.plug.Store(p)
 	p.wires.Store(wires)
 	wires.Varying.Set("gateway", p.line.URL)
-	host, _, _ := strings.Cut(strings.TrimPrefix(p.line.URL, "http://"), "/")
+	host, token, _ := strings.Cut(strings.TrimPrefix(p.line.URL, "http://"), "/")
 	wires.Varying.Set("gateway.host", host)
+	if token != "" {
+		wires.Varying.Set("gateway.id", token)
+	}
 	if p.egress != nil {
 		wires.Varying.Set("proxy", p.egress.Address())
 	}

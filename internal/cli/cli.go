@@ -33,6 +33,8 @@ type exit struct {
 
 func (e *exit) Error() string { return fmt.Sprintf("exit status %d", e.status) }
 
+var commands = []func() *cobra.Command{testCommand, serveCommand, execCommand, traceCommand, mcpCommand, initCommand, schemaCommand}
+
 // Main runs the command line of this process, and returns its exit status.
 func Main() int {
 	root := &cobra.Command{
@@ -43,7 +45,9 @@ func Main() int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(testCommand(), serveCommand(), execCommand(), traceCommand(), mcpCommand(), initCommand(), schemaCommand())
+	for _, command := range commands {
+		root.AddCommand(command())
+	}
 	root.SetFlagErrorFunc(explainFlag)
 
 	err := root.Execute()
