@@ -21,13 +21,14 @@ type look struct {
 }
 
 const (
-	clockTime = `\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?`
-	weekday   = `(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs?)?|Fri|Sat(?:ur)?|Sun)(?:day)?\b`
-	month     = `(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:r?uary|ch|il|e|y|ust|t|t?ember|ober)?`
-	unixTime  = `\b[12]\d{9}(?:\d{3})*(?:\.\d+)?\b`
-	duration  = `\b\d+(?:\.\d+)? ?(?:[nµum]?s|secs?|seconds?)\b`
-	tempRoot  = `(?:/tmp/|/var/folders/[^/]+/[^/]+/T/|\\Temp\\)`
-	tempPath  = `(?:/private)?` + tempRoot + `[\w.-]*\w`
+	clockTime  = `\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?`
+	weekday    = `(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs?)?|Fri|Sat(?:ur)?|Sun)(?:day)?\b`
+	month      = `(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:r?uary|ch|il|e|y|ust|t|t?ember|ober)?`
+	unixTime   = `\b[12]\d{9}(?:\d{3})*(?:\.\d+)?\b`
+	timeInName = `_[12]\d{9}(?:\d{3})*`
+	duration   = `\b\d+(?:\.\d+)? ?(?:[nµum]?s|secs?|seconds?)\b`
+	tempRoot   = `(?:/tmp/|/var/folders/[^/]+/[^/]+/T/|\\Temp\\)`
+	tempPath   = `(?:/private)?` + tempRoot + `[\w.-]*\w`
 
 	isoDate     = `\d{4}-\d\d-\d\d`
 	monthFirst  = `(?:` + weekday + `,? )?` + month + ` +\d\d?(?:st|nd|rd|th)?\b(?:,? \d{4})?`
@@ -65,6 +66,7 @@ var looks = sync.OnceValue(func() []look {
 		{"a date", find(numericDate), false, nil},
 		{"a time", find(`\b` + timeOfDay), false, nil},
 		{"a time", find(unixTime), false, refineUnixTime},
+		{"a time", find(timeInName), false, refineTimeInName},
 		{"a duration", find(duration), false, refineDuration},
 		{"an id", find(`[A-Za-z0-9]{6,}`), true, refineID},
 	}
@@ -88,6 +90,14 @@ func refineUnixTime(_, _, is string) string {
 		return ""
 	}
 	return unixTime
+}
+
+// refineTimeInName is for ids such as read_file_1798197121530_0, where no word begins at the time.
+func refineTimeInName(lead, was, is string) string {
+	if refineUnixTime(lead, was[1:], is[1:]) == "" {
+		return ""
+	}
+	return timeInName
 }
 
 // refineDuration leaves alone whole seconds, which are more often a setting than a measurement.

@@ -57,6 +57,7 @@ func TestTheCureCures(t *testing.T) {
 		{saying("Fri, 25 Dec 2026 10:52:45 GMT"), saying("Sat, 02 Jan 2027 09:00:01 GMT"), "", "mask"},
 		{saying("at 9:41 AM on 1/2/2026"), saying("at 10:02 PM on 11/12/2026"), "", "mask"},
 		{post(`{"at":1700000000.25}`), post(fmt.Sprintf(`{"at":%d.689869}`, now)), "", `mask: ['\b[12]\d{9}`},
+		{post(`{"id":"read_file_1700000000530_0"}`), post(fmt.Sprintf(`{"id":"read_file_%d841_0"}`, now)), "", `mask: ['_[12]\d{9}`},
 		{saying("Today is Friday, 2026-12-25"), saying("Today is Saturday, 2026-12-26"), "", "mask"},
 		{saying("Today is 2026-12-22 (Tuesday)"), saying("Today is 2026-12-23 (Wednesday)"), "", "mask"},
 		{saying("took 0.31s"), saying("took 12 ms"), "", "mask"},
