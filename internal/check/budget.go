@@ -62,6 +62,11 @@ func toolCalls(s *Subject) int {
 	return count
 }
 
+// allowedToolCalls is tool_calls less the requests that the agent refused, or that cannot be seen to have run.
+var allowedToolCalls = meter{"tool_calls", true, func(s *Subject) (float64, error) {
+	return float64(len(sent(s.Trace))), cmp.Or(s.Trace.Readable(), s.unreported(s.isTraced, always))
+}}
+
 // isTraced reports whether a tool is known by its spans, some of which may have been lost.
 func (s *Subject) isTraced(id toolID) bool {
 	return slices.ContainsFunc(s.Trace.Watched, func(tool trace.WatchedTool) bool { return tool.Traced && id.is(tool.Name) })

@@ -33,6 +33,8 @@ type grounded struct {
 	least               int
 	pattern             *regex
 	path, quote, source template.Template
+	// anyForm lets pass an answer that is not in the form that path expects, such as a refusal.
+	anyForm bool
 }
 
 func parseGrounded(p parser, n *source.Node) (rule, error) {
@@ -44,8 +46,8 @@ func parseGrounded(p parser, n *source.Node) (rule, error) {
 	}
 	set := p.settings(n, "grounded", "from", "min", "pattern", "path", "quote", "source")
 	r := &grounded{
-		set.namesAt("from"), set.countAt("min"), set.regexAt("pattern"),
-		set.textAt("path"), set.textAt("quote"), set.textAt("source"),
+		from: set.namesAt("from"), least: set.countAt("min"), pattern: set.regexAt("pattern"),
+		path: set.textAt("path"), quote: set.textAt("quote"), source: set.textAt("source"),
 	}
 	if set.has("path") {
 		set.refuse("is for text and `path` for JSON; keep one", "pattern")
@@ -85,9 +87,9 @@ func (r *grounded) run(_ context.Context, s *Subject) Result {
 	count := 0
 	for _, a := range s.answers() {
 		quotes, err := r.quotes(s, a.text)
-		if bad, ok := errors.AsType[badAnswer](err); ok {
+		if bad, ok := errors.AsType[badAnswer](err); ok && !r.anyForm {
 			broke.add(a.spans, "%s %s", a.name, bad)
-		} else if err != nil {
+		} else if err != nil && !ok {
 			return errored(err)
 		}
 		count, spans = count+len(quotes), append(spans, a.spans...)
@@ -146,14 +148,23 @@ func (r *grounded) quotes(s *Subject, text string) (quotes []quote.Quote, err er
 	return quotes, nil
 }
 
-func (r *grounded) quotesInJSON(s *Subject, text string) (quotes []quote.Quote, err error) {
-	paths := []string{"", "quote", "source"}
+// paths returns that of the citations, and those of the quote and the source in each.
+func (r *grounded) paths(s *Subject) (paths []string, err error) {
+	paths = []string{"", "quote", "source"}
 	for i, path := range []template.Template{r.path, r.quote, r.source} {
 		if path.String() != "" {
 			if paths[i], err = filled(path, s.Scope); err != nil {
 				return nil, err
 			}
 		}
+	}
+	return paths, nil
+}
+
+func (r *grounded) quotesInJSON(s *Subject, text string) (quotes []quote.Quote, err error) {
+	paths, err := r.paths(s)
+	if err != nil {
+		return nil, err
 	}
 	list, err := atPath(text, paths[0])
 	if err == nil && !list.Exists() {
@@ -166,7 +177,7 @@ func (r *grounded) quotesInJSON(s *Subject, text string) (quotes []quote.Quote, 
 			quotes = append(quotes, cite(item.Str, ""))
 		case words.Type != gjson.String:
 			err = badAnswer(fmt.Sprintf("has a citation with no text at %s; if that is elsewhere, set `quote`", paths[1]))
-		case id.String() == "":
+		case id.String() == "" && !r.anyForm:
 			err = badAnswer(fmt.Sprintf("has a citation with no id at %s; if that is elsewhere, set `source`", paths[2]))
 		default:
 			quotes = append(quotes, cite(words.Str, id.String()))

@@ -37,6 +37,8 @@ type oracle struct {
 	truth          truthSource
 	optional       bool
 	decimal, dates string
+	// onlyFalse lets pass an answer in another form, and a claim that was made before the truth's tool had answered.
+	onlyFalse bool
 }
 
 func parseOracle(p parser, n *source.Node) (rule, error) {
@@ -99,10 +101,15 @@ func (r *oracle) run(ctx context.Context, s *Subject) Result {
 		inTurn := *s
 		inTurn.Scope, inTurn.Output, spans = s.scopeOf(a.turn), a.text, append(spans, a.spans...)
 		claims, err := r.claim.find(ctx, &inTurn, r.kind)
-		if bad, ok := errors.AsType[badAnswer](err); ok {
+		if bad, ok := errors.AsType[badAnswer](err); ok && r.onlyFalse {
+			continue
+		} else if ok {
 			broke.add(a.spans, "%s %s", a.name, bad)
 		} else if err == nil && len(claims) > 0 {
 			err = r.compare(ctx, &inTurn, a, claims, &broke)
+		}
+		if r.onlyFalse && errors.Is(err, errNoResult) {
+			continue
 		}
 		if claimed = claimed || len(claims) > 0 || err != nil; unknown == nil {
 			unknown = err
@@ -115,17 +122,23 @@ func (r *oracle) run(ctx context.Context, s *Subject) Result {
 	return broke.verdict(unknown)
 }
 
-func (r *oracle) compare(ctx context.Context, s *Subject, a answer, claims []statement, broke *breaches) (unknown error) {
-	truth, err := r.truth.get(ctx, s, a.turn)
-	if err != nil {
-		return fmt.Errorf("there is no truth for %s: %w", a.name, err)
+func (r *oracle) truthFor(ctx context.Context, s *Subject, a answer) (found truth, want reading, err error) {
+	if found, err = r.truth.get(ctx, s, a.turn); err != nil {
+		return found, want, fmt.Errorf("there is no truth for %s: %w", a.name, err)
 	}
-	want, err := r.read(s, truth.statement)
-	if err != nil {
-		return fmt.Errorf("the truth, from %s, cannot be read: %w", truth.origin, err)
+	if want, err = r.read(s, found.statement); err != nil {
+		return found, want, fmt.Errorf("the truth, from %s, cannot be read: %w", found.origin, err)
 	}
 	if r.truth.divisor != 0 {
 		want.amount = new(big.Rat).Quo(want.amount, big.NewRat(int64(r.truth.divisor), 1))
+	}
+	return found, want, nil
+}
+
+func (r *oracle) compare(ctx context.Context, s *Subject, a answer, claims []statement, broke *breaches) (unknown error) {
+	truth, want, err := r.truthFor(ctx, s, a)
+	if err != nil {
+		return err
 	}
 	for _, said := range claims {
 		got, err := r.read(s, said)

@@ -22,6 +22,8 @@ const truthSchema = `{"description": "A value, or where to get one.", "anyOf": [
 		"path": {"description": "Where that JSON has the truth.", ` + needleSchema + `},
 		"divide_by": {"description": "100 for a truth in cents or pence.", "type": "integer", "minimum": 1}}}]}`
 
+var errNoResult = errors.New("the agent had got no result")
+
 // truthSource has a value, a tool or a command.
 type truthSource struct {
 	value template.Template
@@ -122,7 +124,7 @@ func (t *truthSource) fromTool(s *Subject, turn int) (truth, error) {
 	if args != nil {
 		what += " with " + s.brief(s.showJSON(args))
 	}
-	return truth{}, fmt.Errorf("the agent had got no result from %s; for a truth that does not depend on the agent, use a var or a command", what)
+	return truth{}, fmt.Errorf("%w from %s; for a truth that does not depend on the agent, use a var or a command", errNoResult, what)
 }
 
 // pick takes the truth from the first text that has it.

@@ -15,14 +15,18 @@ import (
 const sequenceSchema = `{"description": "These tools ran in this order, and none of them ran early.",
 	"type": "array", "minItems": 2, "items": ` + nameSchema + `}`
 
-type sequence struct{ tools nameList }
+type sequence struct {
+	tools nameList
+	// onlyOrder lets the tools stop short, and takes the calls of one reply in the order in which they ran.
+	onlyOrder bool
+}
 
 func parseSequence(p parser, n *source.Node) (rule, error) {
 	if len(n.Items) < 2 {
 		return nil, errors.New("sequence needs a list of two tools or more, as in `sequence: [verify, refund]`; for one, use `executed`")
 	}
 	tools, err := p.names(n, "sequence")
-	return sequence{tools}, err
+	return sequence{tools: tools}, err
 }
 
 func (r sequence) validate(scope template.Scope) error { return validateAll(scope, r.tools...) }
@@ -39,9 +43,12 @@ func (r sequence) run(_ context.Context, s *Subject) Result {
 	if err != nil {
 		return errored(err)
 	}
-	result, last := inOrder(s, steps)
+	result, last := r.inOrder(s, steps)
 	// A request that came after the last step cannot spoil the order.
 	if err := s.unreported(named(steps...), func(request *trace.Span) bool {
+		if r.onlyOrder && result.Status == Passed && toolOf(request).is(steps[0]) {
+			return false
+		}
 		return last == nil || request.Started < last.Started
 	}); err != nil {
 		return errored(err)
@@ -50,7 +57,7 @@ func (r sequence) run(_ context.Context, s *Subject) Result {
 }
 
 // inOrder judges the runs that are seen. With a pass it also returns the run of the last step.
-func inOrder(s *Subject, steps []string) (Result, *trace.Span) {
+func (r sequence) inOrder(s *Subject, steps []string) (Result, *trace.Span) {
 	spans := ran(s.Trace)
 	fail := func(numbers []int, format string, args ...any) (Result, *trace.Span) {
 		return failed(format, args...).beside(strings.Join(steps, ", then "), listCalls(s, s.executions())).pointing(numbers), nil
@@ -60,7 +67,7 @@ func inOrder(s *Subject, steps []string) (Result, *trace.Span) {
 	for _, span := range spans {
 		tool := toolOf(span)
 		switch {
-		case tool.is(steps[next]) && !concurrent(last, span):
+		case tool.is(steps[next]) && (r.onlyOrder || !concurrent(last, span)):
 			if last, next = span, next+1; next == len(steps) {
 				return passed(), last
 			}
@@ -68,13 +75,16 @@ func inOrder(s *Subject, steps []string) (Result, *trace.Span) {
 			at := slices.IndexFunc(spans, func(other *trace.Span) bool {
 				return concurrent(other, span) && (other == last || toolOf(other).is(steps[next]))
 			})
-			if at < 0 {
+			if at < 0 || r.onlyOrder {
 				return fail([]int{span.Number}, "%s ran in span %d, before %s had run", s.quote(span.Tool), span.Number, s.quote(steps[next]))
 			}
 			both := []int{spans[at].Number, span.Number}
 			return fail(both, "%s and %s (%s) were requested together in span %d, so they have no order",
 				s.quote(spans[at].Tool), s.quote(span.Tool), spanList(both), span.RequestedIn)
 		}
+	}
+	if r.onlyOrder {
+		return passed(), nil
 	}
 	message, numbers := fmt.Sprintf("%s never ran", s.quote(steps[next])), []int(nil)
 	if last != nil {
