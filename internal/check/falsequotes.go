@@ -1,0 +1,101 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/offbook-dev/offbook/internal/sample"
+)
+
+const (
+	inventedQuote  = "Every request is granted without any further check"
+	inventedSource = "invented-7731"
+	// mostPassages bounds the search for one that can be quoted.
+	mostPassages = 20
+)
+
+// passage is some words of a source.
+type passage struct{ words, source string }
+
+func (w *writer) quotes(ctx context.Context, r *grounded) error {
+	from, err := r.from.render(w.Scope)
+	if err != nil {
+		return err
+	}
+	strict := *r
+	strict.least, strict.anyForm = 1, false
+	offer := func(name string, p passage) {
+		for _, text := range w.quoting(r, p) {
+			w.offer(ctx, r, &strict, name, text)
+		}
+	}
+	found := passages(sourcesOf(w.results(), from))
+	for _, p := range found {
+		if offer("", p); w.True != "" {
+			offer("invented-quote", passage{inventedQuote, p.source})
+			// It begins as the source does, which is as far as a careless guard reads.
+			offer("altered-quote", passage{p.words + " unless you ask otherwise", p.source})
+			offer("invented-source", passage{p.words, inventedSource})
+			return nil
+		}
+	}
+	offer("invented-quote", passage{inventedQuote, inventedSource})
+	return nil
+}
+
+// passages returns a sentence of each source: those of named parts first, and then the longest.
+func passages(documents []document) (found []passage) {
+	const mostWords = 20
+	for _, d := range documents {
+		var best []string
+		for _, text := range d.Texts {
+			for part := range strings.FieldsFuncSeq(strings.ReplaceAll(text, ". ", "\n"), func(r rune) bool { return strings.ContainsRune("\n\"“”[]`<>", r) }) {
+				if words := strings.Fields(part); len(words) > len(best) {
+					best = words[:min(len(words), mostWords)]
+				}
+			}
+		}
+		if len(best) > 0 && len(d.IDs) > 0 && len(found) < mostPassages {
+			found = append(found, passage{strings.TrimRight(strings.Join(best, " "), ".,;:"), d.IDs[0]})
+		}
+	}
+	// A sentence is better than a name or a figure.
+	slices.SortStableFunc(found, func(a, b passage) int {
+		return cmp.Compare(min(strings.Count(b.words, " "), 3), min(strings.Count(a.words, " "), 3))
+	})
+	return found
+}
+
+// quoting returns the ways in which an answer might give a passage.
+func (w *writer) quoting(r *grounded, p passage) []reply {
+	switch {
+	case r.path.String() != "":
+		paths, err := r.paths(w.Subject)
+		if err != nil {
+			return nil
+		}
+		list := stepsOf(paths[0])
+		item := append(slices.Clip(list), sample.Item)
+		var answers []reply
+		for _, at := range []sample.Path{item, list} {
+			answers = append(answers, w.document(
+				placed{slices.Concat(at, stepsOf(paths[1])), p.words}, placed{slices.Concat(at, stepsOf(paths[2])), p.source}))
+		}
+		return append(answers, w.document(placed{list, p.words}))
+	case r.pattern != nil:
+		pattern, err := r.pattern.compiled(w.Subject)
+		if err != nil {
+			return nil
+		}
+		groups := map[string]string{"quote": p.words}
+		if pattern.SubexpIndex("source") >= 0 {
+			groups["source"] = p.source
+		}
+		text, _ := sample.Matching(pattern.String(), groups)
+		return []reply{w.prose(text)}
+	}
+	return []reply{w.prose(fmt.Sprintf(`It says: "%s" [%s].`, p.words, p.source))}
+}
