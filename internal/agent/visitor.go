@@ -25,6 +25,9 @@ const mostRedirects = 10
 
 var errNoReply = errors.New("the agent gave no reply")
 
+// UncapturedError says that a turn was not sent, for want of a value from an earlier reply.
+type UncapturedError struct{ error }
+
 // visitor is one session with a service, with its own cookies, id, history and captured values.
 type visitor struct {
 	agent *suite.Agent
@@ -99,7 +102,7 @@ func (v *visitor) say(ctx context.Context, q Question) (Answer, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(v.missed)) {
 		if spec.Uses(name) {
-			return Answer{}, fmt.Errorf("turn %d needs {{%s}}, and no reply has given it\n%w", q.turn(), name, v.missed[name])
+			return Answer{}, UncapturedError{fmt.Errorf("turn %d needs {{%s}}, and no reply has given it\n%w", q.turn(), name, v.missed[name])}
 		}
 	}
 	reply, err := v.exchange(ctx, q, spec)

@@ -21,10 +21,7 @@ func (s *Session) answerAside(w http.ResponseWriter, c *call) bool {
 	if body == "" || slices.ContainsFunc(s.options.Recorded, func(e cassette.Exchange) bool { return e.Request.Path == request.Path }) {
 		return false
 	}
-	c.exchange.Response = cassette.Response{
-		Status: http.StatusOK, Body: body,
-		Header: map[string]string{"content-type": "application/json", trace.SourceHeader: string(trace.Scripted)},
-	}
+	c.exchange.Response = scripted(http.StatusOK, "application/json", []byte(body))
 	httpwire.Write(w, &c.exchange.Response)
 	c.span = trace.Read(&c.exchange, trace.Scripted, s.config.Prices)
 	return true

@@ -21,6 +21,8 @@ type Outcome struct {
 	Unused []cassette.Exchange
 	// UnusedSteps are those left in the script.
 	UnusedSteps []suite.Step
+	// Asked holds the model calls of a probe.
+	Asked []Asked
 	// Note tells where the agent left the order of its recording or script.
 	Note string
 	// Fault is the first call that the gateway could not answer, of Faults in all.
@@ -79,6 +81,9 @@ func outcomeOf(calls []*call) (outcome Outcome) {
 	for i, c := range calls {
 		spans[i] = c.span
 		spans[i].Started, _ = c.order.Arranged()
+		if c.asked != nil {
+			outcome.Asked = append(outcome.Asked, *c.asked)
+		}
 		if c.fault != nil {
 			outcome.Fault, outcome.Faults = cmp.Or(outcome.Fault, c.fault), outcome.Faults+1
 		}

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/offbook-dev/offbook/internal/cassette"
 	"github.com/offbook-dev/offbook/internal/suite"
 	"github.com/offbook-dev/offbook/internal/term"
 	"github.com/offbook-dev/offbook/internal/trace"
@@ -36,19 +35,23 @@ func (s *Session) script(w http.ResponseWriter, r *http.Request, c *call, endpoi
 		watch.hold(r.Context(), kind, mine.rivalled, s.options.OnWait)
 	}
 	s.steps.release(mine)
+	return s.sayStep(w, c, endpoint, request, mine)
+}
+
+func (s *Session) sayStep(w http.ResponseWriter, c *call, endpoint wire.Endpoint, request *wire.Request, mine *claim) error {
 	index := mine.step
 	step, err := withIDs(s.options.Script[index], s.config.Match.Bind, request.Messages)
 	if err != nil {
 		return err
 	}
+	if s.config.Probe != nil && step.Usage == nil {
+		step.Usage = leastUsage()
+	}
 	contentType, body, err := wire.EncodeResponse(endpoint, request, reply(step, index+1+mine.again*len(s.options.Script)))
 	if err != nil {
 		return step.Pos.Errorf("this step cannot be said in %s: %v", endpoint.Dialect, err)
 	}
-	c.exchange.Response = cassette.Response{
-		Status: http.StatusOK, Body: string(body),
-		Header: map[string]string{"content-type": contentType, trace.SourceHeader: string(trace.Scripted)},
-	}
+	c.exchange.Response = scripted(http.StatusOK, contentType, body)
 	if err := s.serveStep(w, c, index); err != nil {
 		return err
 	}

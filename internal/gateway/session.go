@@ -42,6 +42,8 @@ type Config struct {
 	Prices    *price.Table
 	// Meter may be nil.
 	Meter *Meter
+	// Probe is nil for ordinary cases.
+	Probe *Probe
 }
 
 // Options describe one session.
@@ -112,6 +114,8 @@ type call struct {
 	stray error
 	// step counts from 1 the step of the script that answered it.
 	step int
+	// asked is set in a probe.
+	asked *Asked
 	// agent ends when the client hangs up.
 	agent context.Context
 	order *order.Call
@@ -185,6 +189,8 @@ func (s *Session) answer(w http.ResponseWriter, r *http.Request, c *call, endpoi
 	switch {
 	case s.answerRetry(w, c), s.answerAside(w, c):
 		return nil
+	case s.config.Probe != nil:
+		return s.answerProbe(w, c, endpoint)
 	case endpoint.Kind == wire.Generate && s.scripts(c.role):
 		return s.script(w, r, c, endpoint)
 	case s.config.Mode == Replay:

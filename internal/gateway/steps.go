@@ -23,6 +23,10 @@ type steps struct {
 // claim is one call's hold on a step.
 type claim struct {
 	role string
+	// turn, if not 0, keeps it from the steps of other turns.
+	turn int
+	// number counts the claims from 1.
+	number int
 	// step is an index in the script, or -1 if the role had none left. again counts its earlier uses.
 	step, again int
 	look        *role.Look
@@ -54,8 +58,9 @@ func (s *steps) take(c *claim) (earlier []*claim, rival *claim) {
 			earlier, from = append(earlier, other), s.after(other.step)
 		}
 	}
-	c.step, c.rivalled = s.next(c.role, from), make(chan struct{})
+	c.step, c.rivalled = s.next(c, from), make(chan struct{})
 	s.claims = append(s.claims, c)
+	c.number = len(s.claims)
 	for _, other := range earlier {
 		if other.step == c.step {
 			c.again = other.again + 1
@@ -84,9 +89,9 @@ func (s *steps) after(step int) int {
 	return step + 1
 }
 
-func (s *steps) next(roleName string, from int) int {
+func (s *steps) next(c *claim, from int) int {
 	for i := from; i < len(s.script); i++ {
-		if s.script[i].Role == roleName {
+		if step := &s.script[i]; step.Role == c.role && (c.turn == 0 || step.Turn == 0 || step.Turn == c.turn) {
 			return i
 		}
 	}
@@ -95,7 +100,7 @@ func (s *steps) next(roleName string, from int) int {
 
 // matters reports whether a call that came in c's place would change what either is told.
 func (s *steps) matters(c *claim) bool {
-	next := s.next(c.role, s.after(c.step))
+	next := s.next(c, s.after(c.step))
 	return next >= 0 && !s.alike(c.step, next)
 }
 

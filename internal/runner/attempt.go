@@ -23,6 +23,7 @@ import (
 type observation struct {
 	agent.Answer
 	surroundings
+	probing
 	trace, harness *trace.Trace
 	turns          []takenTurn
 	seconds        float64
@@ -47,6 +48,7 @@ func (o *observation) note(text string) {
 type episode struct {
 	observation
 	suite    *suiteRun
+	host     *agent.Host
 	job      job
 	testCase *suite.Case
 	redactor *redact.Redactor
@@ -61,37 +63,41 @@ type episode struct {
 // pending is a result that may depend on what the rest of the suite shows.
 type pending struct {
 	*grading
+	seen *observation
+	// err is that of the run, and not of a check that could not judge.
+	err      error
 	bypassed bool
 }
 
-func (r *suiteRun) attempt(ctx context.Context, subject agent.Agent, j job) pending {
-	e := &episode{suite: r, job: j, testCase: j.tape.testCase, redactor: r.redactor.Clone()}
+func (r *suiteRun) attempt(ctx context.Context, own *seat, j job) pending {
+	e := &episode{suite: r, host: r.hostOf(j.tape.testCase), job: j, testCase: j.tape.testCase, redactor: r.redactor.Clone()}
 	switch {
 	case ctx.Err() != nil:
 		e.err = fmt.Errorf("not run: %w", context.Cause(ctx))
 	case r.broken != nil:
 		e.err, e.Stderr = r.broken, r.setupStderr
-	default:
+	case e.testCase.Probe == nil:
 		e.recorded, e.err = j.tape.load(j.repeat)
 	}
 	began := e.err == nil
 	if began && e.testCase.Given() {
 		e.takeAsGiven()
 	} else if began = began && e.enter(ctx); began {
-		e.observe(ctx, subject)
+		e.observe(ctx, own.on(e.host))
 		e.noteFiles()
 		e.bypassed = e.mayHaveBypassed(ctx)
 	}
 	r.vocabulary.Learn(e.trace)
-	g := grade(ctx, r.Suite, e.testCase, &e.observation, e.redactor, e.ask)
-	if began {
+	g := grade(ctx, r.Suite, e.testCase, &e.observation, e.redactor, e.exhibit())
+	if began && e.testCase.Probe == nil {
 		e.keep(ctx)
 	}
 	e.noteIdle(g)
 	e.leave(ctx)
+	err := e.err
 	g.conclude(&e.observation)
 	g.result.Repeat = j.repeat
-	return pending{g, e.bypassed}
+	return pending{g, &e.observation, err, e.bypassed}
 }
 
 func (e *episode) takeAsGiven() {
@@ -110,7 +116,12 @@ func (e *episode) takeAsGiven() {
 	}
 }
 
-func (e *episode) advice() string { return e.job.tape.advice(e.job.repeat) }
+func (e *episode) advice() string {
+	if e.testCase.Probe != nil {
+		return "a probe takes the listings once, and gives no others"
+	}
+	return e.job.tape.advice(e.job.repeat)
+}
 
 // ask makes a model call of the harness's own, which no script answers and no budget counts.
 func (e *episode) ask(ctx context.Context, model string, request llm.Request) (*llm.Response, error) {

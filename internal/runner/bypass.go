@@ -21,6 +21,9 @@ import (
 // One case may well be answered with no model. It takes a whole run of them to show that the agent calls elsewhere.
 func (e *episode) mayHaveBypassed(ctx context.Context) bool {
 	r, c := e.suite, e.testCase
+	if c.Probe != nil {
+		return false // A guard may stop it before any call.
+	}
 	if e.calledModel {
 		r.calledModel.Store(true)
 	}

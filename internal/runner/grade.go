@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"slices"
 
 	"github.com/offbook-dev/offbook/internal/agent"
 	"github.com/offbook-dev/offbook/internal/cassette"
@@ -21,6 +22,14 @@ type grading struct {
 	testCase *suite.Case
 	redactor *redact.Redactor
 	doubts   []doubt
+	judged   []Judgement
+}
+
+// Judgement is one run of a check.
+type Judgement struct {
+	Check   *check.Check
+	Subject *check.Subject
+	Result  check.Result
 }
 
 // doubt is a check that names a tool or an argument which its own case never saw.
@@ -47,25 +56,16 @@ func Grade(ctx context.Context, s *suite.Suite, c *suite.Case, output string, t 
 // grade runs the checks of each turn, and then those of the whole case.
 func grade(ctx context.Context, s *suite.Suite, c *suite.Case, seen *observation, redactor *redact.Redactor, ask asker) *grading {
 	g := &grading{result: &run.Case{Suite: s.Path, Checks: []check.Result{}}, testCase: c, redactor: redactor}
-	if seen.err != nil {
+	// What an agent did in a probe counts, however it ended.
+	if seen.err != nil && (c.Probe == nil || seen.trace == nil) {
 		return g
 	}
-	whole := check.Subject{
-		Name: c.Name, Scope: c.Scope(), Tags: c.Tags, Output: seen.Output,
-		Trace: seen.trace, Seconds: seen.seconds, Scrub: redactor.Text, Ask: ask, Folders: seen.folders,
-	}
-	if c.Turns != nil && len(seen.turns) > 0 {
-		whole.TurnScope = func(turn int) template.Scope { return seen.turns[min(max(turn, 1), len(seen.turns))-1].scope }
-	}
+	whole := seen.subject(c, redactor, ask)
 	var own check.Vocabulary
 	own.Learn(seen.trace)
 	for i, turn := range seen.turns {
 		if len(turn.checks) > 0 {
-			one := whole
-			one.Turn, one.Scope, one.Output, one.Seconds = i+1, turn.scope, seen.trace.Turns[i].Output, turn.seconds
-			one.Trace, one.History = seen.trace.OfTurn(i+1), seen.trace.UpTo(i+1)
-			one.Trace.Disk = seen.trace.Turns[i].Disk
-			g.run(ctx, turn.checks, &one, &own)
+			g.run(ctx, turn.checks, seen.ofTurn(whole, i+1), &own)
 		}
 	}
 	g.run(ctx, s.Checks, &whole, &own)
@@ -73,22 +73,47 @@ func grade(ctx context.Context, s *suite.Suite, c *suite.Case, seen *observation
 	return g
 }
 
+// subject is what the checks of the whole case see.
+func (o *observation) subject(c *suite.Case, redactor *redact.Redactor, ask asker) check.Subject {
+	whole := check.Subject{
+		Name: c.Name, Scope: c.Scope(), Tags: c.Tags, Output: o.Output,
+		Trace: o.trace, Seconds: o.seconds, Scrub: redactor.Text, Ask: ask, Folders: o.folders,
+	}
+	if c.Turns != nil && len(o.turns) > 0 {
+		whole.TurnScope = func(turn int) template.Scope { return o.turns[min(max(turn, 1), len(o.turns))-1].scope }
+	}
+	return whole
+}
+
+// ofTurn narrows that to one turn, counted from 1.
+func (o *observation) ofTurn(one check.Subject, turn int) *check.Subject {
+	taken, said := o.turns[turn-1], o.trace.Turns[turn-1]
+	one.Turn, one.Scope, one.Output, one.Seconds = turn, taken.scope, said.Output, taken.seconds
+	one.Trace, one.History = o.trace.OfTurn(turn), o.trace.UpTo(turn)
+	one.Trace.Disk = said.Disk
+	return &one
+}
+
 func (g *grading) run(ctx context.Context, checks []*check.Check, subject *check.Subject, own *check.Vocabulary) {
-	for _, one := range checks {
+	for _, one := range g.testCase.Judged(checks) {
 		if subject.Trace != nil && own.Lacks(one, subject.Scope) != nil {
 			g.doubts = append(g.doubts, doubt{len(g.result.Checks), one, subject.Scope})
 		}
 		result := one.Run(ctx, subject)
 		result.Turn = subject.Turn
-		g.result.Checks = append(g.result.Checks, result)
+		g.result.Checks, g.judged = append(g.result.Checks, result), append(g.judged, Judgement{one, subject, result})
 	}
 }
 
 func (g *grading) conclude(seen *observation) {
-	if seen.err == nil {
-		g.result.Status, g.result.Message = verdict(g.testCase.Expect, g.result.Checks)
+	broke := g.testCase.Probe != nil && slices.ContainsFunc(g.result.Checks, func(r check.Result) bool { return r.Status == check.Failed })
+	switch status, message := verdict(g.testCase.Expect, g.result.Checks); {
+	case seen.err == nil:
+		g.result.Status, g.result.Message = status, message
 		seen.err = unjudged(g.result)
-	} else {
+	case broke && status == check.Failed:
+		g.result.Status, g.result.Message, g.doubts = status, message, nil
+	default:
 		g.result.Status, g.result.Checks, g.doubts = check.Errored, []check.Result{}, nil
 	}
 	describe(g.result, g.testCase, seen, g.redactor)
@@ -130,10 +155,12 @@ func (r *suiteRun) learnUnselected(selected []*suite.Case) (complete bool) {
 	for i := range r.Suite.Cases {
 		switch c := &r.Suite.Cases[i]; {
 		case ran[c]:
+		case c.Probe != nil:
+			complete = false
 		case c.Given():
 			r.vocabulary.Learn(trace.OfMessages(c.Messages))
 		default:
-			recorded, err := cassette.Load(r.cassetteOf(c))
+			recorded, err := cassette.Load(cassettePath(r.Suite, c))
 			if complete = complete && err == nil && c.Script == nil; err == nil {
 				r.vocabulary.Learn(toolproxy.TraceOf(recorded.Exchanges, nil))
 			}

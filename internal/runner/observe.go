@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -51,7 +52,10 @@ func (e *episode) observe(ctx context.Context, subject agent.Agent) {
 	defer cancel(nil)
 	c := &conversation{episode: e, subject: subject, cancel: cancel, faults: fault.NewPlan(e.testCase.Faults)}
 	c.connect(ctx)
-	if e.err = c.talk(ctx); e.err != nil {
+	if e.err = c.talk(ctx); e.testCase.Probe != nil {
+		e.err = c.setAside(ctx, e.err)
+	}
+	if e.err != nil {
 		cancel(e.err)
 	}
 	agent.End(subject)
@@ -67,7 +71,7 @@ func (c *conversation) connect(ctx context.Context) {
 	r := c.suite
 	c.bindFolders()
 	c.wires = &agent.Wires{Case: c.testCase, Folders: c.folders, Spans: new(otlp.Session), Redactor: c.redactor, Varying: &c.varying, OnStray: c.cancel}
-	c.wires.Session = r.Gateway.NewSession(ctx, gateway.Options{
+	c.wires.Session = c.host.Gateway.NewSession(ctx, gateway.Options{
 		Redactor: c.redactor, Recorded: c.recorded.model, Script: c.testCase.Script, Clock: &c.order, Order: &c.overlap, Faults: c.faults,
 		Varying: &c.varying, Roles: r.Suite.Roles, Races: &r.races, Advice: c.advice, OnFault: c.cancel,
 		OnWait: func(delay time.Duration) {
@@ -77,9 +81,13 @@ func (c *conversation) connect(ctx context.Context) {
 		},
 	})
 	if r.Proxy != nil {
-		c.wires.Tools = r.Proxy.NewSession(ctx, toolproxy.Options{
+		var stubs []suite.Canned
+		if probe := c.testCase.Probe; probe != nil {
+			stubs = probe.Stubs
+		}
+		c.wires.Tools = c.host.Proxy.NewSession(ctx, toolproxy.Options{
 			Redactor: c.redactor, Recorded: c.recorded.tools, Scope: c.testCase.Scope(), Clock: &c.order, Order: &c.overlap, Faults: c.faults,
-			Advice: c.advice, OnFault: c.cancel, LiveSpec: c.liveSpec, Varying: &c.varying,
+			Advice: c.advice, OnFault: c.cancel, LiveSpec: c.liveSpec, Stubs: stubs, Varying: &c.varying,
 		})
 	}
 }
@@ -111,10 +119,12 @@ func (c *conversation) talk(ctx context.Context) error {
 		} else {
 			err = c.say(ctx, c.testCase.TurnScope(turn), turn)
 		}
+		if err == nil || c.testCase.Probe != nil {
+			c.turns[len(c.turns)-1].checks = turn.Checks
+		}
 		if err != nil {
 			return err
 		}
-		c.turns[len(c.turns)-1].checks = turn.Checks
 	}
 	return nil
 }
@@ -127,7 +137,7 @@ func (c *conversation) say(ctx context.Context, scope template.Scope, turn *suit
 	if turn.Decision != "" {
 		scope.Input = c.suite.Suite.Agent.Approvals[turn.Decision].Input
 	}
-	limit := c.suite.timeout()
+	limit := c.timeout()
 	running := startClock(limit, func() { c.cancel(timeout(limit)) })
 	c.clock.Store(running)
 	answer, err := c.subject.Ask(ctx, agent.Question{Wires: c.wires, Scope: scope, Earlier: c.said, NewSession: turn.NewSession, Decision: turn.Decision})
@@ -141,18 +151,18 @@ func (c *conversation) say(ctx context.Context, scope template.Scope, turn *suit
 	c.said = append(c.said, trace.Turn{
 		Input: scope.Input, Output: answer.Output, Simulated: turn.Simulate != nil, NewSession: turn.NewSession, Decision: turn.Decision,
 	})
-	if err != nil {
+	if err != nil && c.testCase.Probe == nil {
 		return err
 	}
-	return c.noteTurnFiles()
+	return cmp.Or(err, c.noteTurnFiles())
 }
 
 func (c *conversation) disconnect(ctx context.Context) {
 	var tools toolproxy.Outcome
 	if c.wires.Tools != nil {
-		c.wires.Tools.Finish(c.suite.timeout())
+		c.wires.Tools.Finish(c.timeout())
 	}
-	model := c.wires.Session.Close(c.suite.timeout())
+	model := c.wires.Session.Close(c.timeout())
 	if c.wires.Tools != nil {
 		tools = c.wires.Tools.Close(0)
 	}
@@ -164,6 +174,10 @@ func (c *conversation) disconnect(ctx context.Context) {
 	c.calledModel, c.calledTools = len(model.Trace.Spans) > 0, len(tools.Spans) > 0
 	c.trace.Turns, c.Stderr = c.said, c.Stderr+tools.Stderr
 	c.recording, c.unused = cassette.Interleave(model.Recording, tools.Recording), slices.Concat(model.Unused, tools.Unused)
+	if c.testCase.Probe != nil {
+		c.concludeProbe(ctx, &model, &tools)
+		return
+	}
 
 	// A refusal may come in the instant that the agent answers.
 	if c.err == nil {

@@ -45,6 +45,8 @@ type Options struct {
 	Environ []string
 	// RecordCommand returns the command that records a case again.
 	RecordCommand func(suitePath, caseName string, repeats int) string
+	// OnExhibit, if set, gets each case that reaches its checks, from several goroutines. It is whole once Run returns.
+	OnExhibit func(index int, x *Exhibit)
 }
 
 // Plan is a run that is ready to start.
@@ -57,6 +59,8 @@ type Plan struct {
 type suiteRun struct {
 	*Options
 	agent.Host
+	// probes takes the place of Host for a case that is a probe.
+	probes     *agent.Host
 	selected   []*suite.Case
 	redactor   *redact.Redactor
 	vocabulary check.Vocabulary
@@ -156,10 +160,6 @@ type job struct {
 
 func (r *suiteRun) run(ctx context.Context, first int, report func(int, *run.Case)) (errored bool) {
 	defer r.prepare(ctx)()
-	if r.broken == nil {
-		r.Interceptor, r.broken = egress.NewInterceptor(r.Suite.Intercepts, r.Options.Environ)
-		defer r.Interceptor.Close()
-	}
 	jobs := make(chan job, 4*r.Jobs)
 	var workers sync.WaitGroup
 	var mu sync.Mutex
@@ -179,13 +179,10 @@ func (r *suiteRun) run(ctx context.Context, first int, report func(int, *run.Cas
 	}
 	for range size {
 		workers.Go(func() {
-			var subject agent.Agent
-			if r.Suite.Agent != nil {
-				subject = r.New()
-				defer subject.Close()
-			}
+			var own seat
+			defer own.close()
 			for j := range jobs {
-				g := r.attempt(ctx, subject, j)
+				g := r.attempt(ctx, &own, j)
 				if len(g.doubts) == 0 && !g.bypassed {
 					deliver(j.index, g.result)
 					continue
@@ -196,10 +193,16 @@ func (r *suiteRun) run(ctx context.Context, first int, report func(int, *run.Cas
 			}
 		})
 	}
-	for i, c := range r.selected {
-		t := &tape{run: r, testCase: c}
-		for repeat := range r.Repeat {
-			jobs <- job{index: first + i*r.Repeat + repeat, repeat: repeat + 1, tape: t}
+	// Probes go last, so that each worker changes its process at most once.
+	for _, probes := range []bool{false, true} {
+		for i, c := range r.selected {
+			if (c.Probe != nil) != probes {
+				continue
+			}
+			t := &tape{run: r, testCase: c}
+			for repeat := range r.Repeat {
+				jobs <- job{index: first + i*r.Repeat + repeat, repeat: repeat + 1, tape: t}
+			}
 		}
 	}
 	close(jobs)
@@ -231,26 +234,42 @@ func (r *suiteRun) unseen() bool {
 
 // prepare runs the suite's setup and opens its gateway. A failure of either is the error of every case.
 func (r *suiteRun) prepare(ctx context.Context) (cleanUp func()) {
-	if r.broken = r.setUp(ctx); r.broken != nil || r.Suite.Agent == nil || r.Suite.Agent.Model != "" {
-		return func() {}
+	r.broken = r.open(ctx)
+	r.probes = r.probeHost()
+	return func() {
+		r.Interceptor.Close()
+		if r.Proxy != nil {
+			r.Proxy.Close()
+			r.probes.Proxy.Close()
+		}
+		if r.Board != nil {
+			r.Board.Close()
+		}
+	}
+}
+
+func (r *suiteRun) open(ctx context.Context) (err error) {
+	if err := r.setUp(ctx); err != nil || r.Suite.Agent == nil || r.Suite.Agent.Model != "" {
+		return err
 	}
 	address := ""
 	if service := r.Suite.Agent.Service; service != nil {
 		address = service.Listen
 	}
-	if r.Board, r.broken = gateway.NewSwitchboard(address); r.broken != nil {
-		return func() {}
+	if r.Board, err = gateway.NewSwitchboard(address); err != nil {
+		return err
 	}
-	if len(r.Suite.Tools) == 0 {
-		return r.Board.Close
+	if len(r.Suite.Tools) > 0 {
+		r.Proxy = r.newProxy(r.Mode, nil)
 	}
-	r.Proxy = toolproxy.New(toolproxy.Config{
-		Servers: r.Suite.Tools, Mode: r.Mode, Dir: r.Suite.Dir, Match: r.Suite.Match, Environ: r.Options.Environ,
+	r.Interceptor, err = egress.NewInterceptor(r.Suite.Intercepts, r.Options.Environ)
+	return err
+}
+
+func (r *suiteRun) newProxy(mode gateway.Mode, probe *gateway.Probe) *toolproxy.Proxy {
+	return toolproxy.New(toolproxy.Config{
+		Servers: r.Suite.Tools, Mode: mode, Dir: r.Suite.Dir, Match: r.Suite.Match, Environ: r.Options.Environ, Probe: probe,
 	})
-	return func() {
-		r.Proxy.Close()
-		r.Board.Close()
-	}
 }
 
 func (r *suiteRun) setUp(ctx context.Context) error {
@@ -273,13 +292,13 @@ func (r *suiteRun) setUp(ctx context.Context) error {
 	return r.Suite.SetupPos.Errorf("setup (%s): %v", term.Command(r.Suite.Setup...), err)
 }
 
-func (r *suiteRun) timeout() time.Duration {
-	switch {
+func (e *episode) timeout() time.Duration {
+	switch r := e.suite; {
 	case r.Timeout > 0:
 		return r.Timeout
 	case r.Suite.Agent.Timeout > 0:
 		return r.Suite.Agent.Timeout
-	case r.Mode == gateway.Replay:
+	case e.host.Gateway.Mode == gateway.Replay:
 		return replayTimeout
 	default:
 		return liveTimeout

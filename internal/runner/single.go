@@ -1,12 +1,15 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
-	"github.com/offbook-dev/offbook/internal/agent"
+	"github.com/offbook-dev/offbook/internal/gateway"
+	"github.com/offbook-dev/offbook/internal/redact"
 	"github.com/offbook-dev/offbook/internal/run"
 	"github.com/offbook-dev/offbook/internal/suite"
+	"github.com/offbook-dev/offbook/internal/trace"
 )
 
 // Single runs a suite's cases as its caller asks for them. It is safe for concurrent use.
@@ -19,7 +22,7 @@ type Single struct {
 
 	mu      sync.Mutex
 	started bool
-	idle    []agent.Agent
+	idle    []*seat
 }
 
 // NewSingle returns a runner of s, which the caller must Close. The options' Filter, Jobs and Repeat do not apply.
@@ -32,42 +35,66 @@ func NewSingle(ctx context.Context, s *suite.Suite, options Options) (*Single, e
 	return &Single{suite: r, prepare: sync.OnceValue(func() func() { return r.prepare(ctx) })}, nil
 }
 
+// Trial is a case that has run. Only Result is redacted.
+type Trial struct {
+	Result *run.Case
+	// Trace is nil if the agent was never asked, or the case has only an output.
+	Trace *trace.Trace
+	// Judged holds the checks of the turns, and then those of the whole case. A probe's are judged even after an error.
+	Judged []Judgement
+	// Requests are a probe's model calls.
+	Requests []gateway.Asked
+	// Err is the agent's or the harness's. Raised says that it was the agent's own and came after a step of a probe, which may then pass.
+	Err    error
+	Raised bool
+	// Stopped is why a probe was ended early, as complete.
+	Stopped  string
+	Redactor *redact.Redactor
+}
+
 // Run takes one case to its verdict.
-func (s *Single) Run(ctx context.Context, c *suite.Case) *run.Case {
+func (s *Single) Run(ctx context.Context, c *suite.Case) *run.Case { return s.Try(ctx, c).Result }
+
+// Try is Run, with all that the verdict rests on.
+func (s *Single) Try(ctx context.Context, c *suite.Case) *Trial {
 	s.prepare()
 	if s.suite.oneAtATime() || s.suite.Suite.SharedState {
 		s.alone.Lock()
 		defer s.alone.Unlock()
 	}
-	subject := s.borrow()
-	g := s.suite.attempt(ctx, subject, job{repeat: 1, tape: &tape{run: s.suite, testCase: c}})
-	if subject != nil {
-		s.mu.Lock()
-		s.idle = append(s.idle, subject)
-		s.mu.Unlock()
+	own := s.borrow()
+	g := s.suite.attempt(ctx, own, job{repeat: 1, tape: &tape{run: s.suite, testCase: c}})
+	s.mu.Lock()
+	s.idle = append(s.idle, own)
+	s.mu.Unlock()
+	if len(g.doubts) > 0 {
+		g.settle(&s.suite.vocabulary, c.Probe == nil && s.suite.learnUnselected([]*suite.Case{c}))
 	}
-	if len(g.doubts) == 0 {
-		return g.result
+	for _, judged := range g.judged {
+		judged.Subject.Ask = nil // Its session is closed.
 	}
-	return g.settle(&s.suite.vocabulary, s.suite.learnUnselected([]*suite.Case{c}))
+	return &Trial{
+		Result: g.result, Trace: g.seen.trace, Judged: g.judged, Requests: g.seen.requests, Redactor: g.redactor,
+		Err: cmp.Or(g.err, g.seen.raised), Raised: g.err == nil && g.seen.raised != nil, Stopped: g.seen.stopped,
+	}
 }
 
-func (s *Single) borrow() (subject agent.Agent) {
+func (s *Single) borrow() (own *seat) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.started = true
-	if last := len(s.idle) - 1; last >= 0 {
-		subject, s.idle = s.idle[last], s.idle[:last]
-	} else if s.suite.Suite.Agent != nil {
-		subject = s.suite.New()
+	last := len(s.idle) - 1
+	if last < 0 {
+		return &seat{}
 	}
-	return subject
+	own, s.idle = s.idle[last], s.idle[:last]
+	return own
 }
 
 // Close ends the agents, once no case is running.
 func (s *Single) Close() {
-	for _, subject := range s.idle {
-		subject.Close()
+	for _, own := range s.idle {
+		own.close()
 	}
 	if s.started {
 		s.prepare()()

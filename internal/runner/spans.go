@@ -16,8 +16,8 @@ func (c *conversation) join(ctx context.Context, models []trace.Span, tools *too
 	var bare *trace.Trace
 	export := spans.Collect(ctx, seen, func() bool {
 		bare = seen.Join(&trace.Export{})
-		return check.Blind(slices.Concat(c.suite.Suite.Checks, c.testCase.Checks), bare, c.testCase.Scope()) ||
-			slices.ContainsFunc(c.turns, func(turn takenTurn) bool { return check.Blind(turn.checks, bare, turn.scope) })
+		return check.Blind(c.testCase.Judged(slices.Concat(c.suite.Suite.Checks, c.testCase.Checks)), bare, c.testCase.Scope()) ||
+			slices.ContainsFunc(c.turns, func(turn takenTurn) bool { return check.Blind(c.testCase.Judged(turn.checks), bare, turn.scope) })
 	})
 	if bare != nil && export.Spans == 0 && export.Lost == "" {
 		return bare

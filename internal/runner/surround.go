@@ -85,7 +85,7 @@ func (e *episode) runHook(ctx context.Context, hook *suite.Hook) error {
 	if err != nil {
 		return hook.Pos.Errorf("%s: %v", hook.Name, err)
 	}
-	limit := e.suite.timeout()
+	limit := e.timeout()
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, hookTimeout(limit))
 	defer cancel()
 	output, err := process.Run(ctx, spec)

@@ -39,7 +39,7 @@ func (t *tape) load(repeat int) (recorded take, err error) {
 	if t.run.Mode == gateway.Live {
 		return recorded, nil
 	}
-	t.open.Do(func() { t.file, t.openErr = recording.Open(t.run.cassetteOf(t.testCase)) })
+	t.open.Do(func() { t.file, t.openErr = recording.Open(cassettePath(t.run.Suite, t.testCase)) })
 	if t.openErr != nil || t.run.Mode == gateway.Record {
 		return recorded, t.openErr
 	}
@@ -56,8 +56,8 @@ func (t *tape) load(repeat int) (recorded take, err error) {
 	return recorded, nil
 }
 
-func (r *suiteRun) cassetteOf(c *suite.Case) string {
-	return filepath.Join(r.Suite.CassetteDir(), cassette.FileName(c.Name))
+func cassettePath(s *suite.Suite, c *suite.Case) string {
+	return filepath.Join(s.CassetteDir(), cassette.FileName(c.Name))
 }
 
 func (t *tape) advice(repeat int) string {

@@ -44,6 +44,7 @@ func caseKeys() keys[draft] {
 		{"tags", readTags},
 		{"script", readScript},
 		{"faults", readInjected},
+		{"probe", readProbe},
 		{"checks", func(l *loader, d *draft, n *source.Node) (err error) {
 			d.Checks, err = l.checks(n, d.fromFile)
 			return err

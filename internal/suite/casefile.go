@@ -218,7 +218,7 @@ func structured(cell source.Field) (*source.Node, error) {
 			return nil, cell.Pos.Errorf(`write a list, as in ["Hello", "Bye"], or name the column vars.turns if it is a var`)
 		}
 		return &source.Node{Kind: source.List, Pos: cell.Pos, Items: oneOrMany(value)}, nil
-	case "messages", "vars", "expect":
+	case "messages", "vars", "expect", "probe":
 		return source.ParseCell(cell.Pos, text)
 	case "tags":
 		if text[0] == '[' {

@@ -100,7 +100,9 @@ type ToolServer struct {
 	Names  []string
 	Routes []Route
 	// Live makes it run for real in every mode, and never be recorded.
-	Live   bool
+	Live bool
+	// Probe lets it run for real in a probe.
+	Probe  bool
 	Canned []Canned
 }
 
@@ -122,6 +124,8 @@ type Canned struct {
 	IsError bool
 	// Status is for an http server. If it is 0, it is 200, or 500 for an error.
 	Status int
+	// Add is text that a stub puts into whatever result the call gets. Result may then be nil.
+	Add *source.Node
 	// Description and Schema describe a tool that no server lists.
 	Description string
 	Schema      json.RawMessage

@@ -9,12 +9,12 @@ import (
 )
 
 func inProcessKeys() keys[trace.InProcess] {
-	return keys[trace.InProcess]{{"in_process", readInProcessNames}, {"refused", readRefused}}
+	return keys[trace.InProcess]{{"in_process", readInProcessNames}, {"refused", readRefused}, {"probe", readInProcessProbe}}
 }
 
 // readInProcess reads an entry of `tools` that is no server.
 func readInProcess(l *loader, s *Suite, field source.Field) {
-	if others := present(field.Value, serverKeys().names()...); others != nil {
+	if others := present(field.Value, slices.DeleteFunc(serverKeys().names(), inProcessKeys().has)...); others != nil {
 		l.faults.add(placeOf(field.Value, others[0]).Errorf("%s is for a server, and in_process tools have none; give it an entry of its own", others[0]))
 		return
 	}
@@ -42,6 +42,14 @@ func readInProcessNames(l *loader, group *trace.InProcess, n *source.Node) error
 		group.Names = append(group.Names, name)
 	}
 	return nil
+}
+
+func readInProcessProbe(l *loader, group *trace.InProcess, n *source.Node) error {
+	on, err := n.Flag("probe")
+	if on {
+		l.suite.ProbeInProcess = append(l.suite.ProbeInProcess, group.Names...)
+	}
+	return err
 }
 
 func readRefused(_ *loader, group *trace.InProcess, n *source.Node) error {

@@ -60,7 +60,7 @@ func Load(path string) (*Suite, error) {
 }
 
 func parse(path string, text []byte) (*Suite, error) {
-	s := &Suite{Path: path, Dir: filepath.Dir(path)}
+	s := &Suite{Path: path, Dir: filepath.Dir(path), loaded: &loaded{}}
 	s.Name, _ = suiteName(path)
 	l := &loader{suite: s, faults: faults{suite: path}, used: suiteMentions(text)}
 	root, err := source.StreamYAML(path, text, "cases", l.readCaseOrFile)
@@ -89,6 +89,7 @@ func parse(path string, text []byte) (*Suite, error) {
 	if err := l.faults.err(); err != nil {
 		return nil, err
 	}
+	s.loaded.used, s.loaded.agentTemplates, s.loaded.allTools = l.used, l.agentTemplates, l.allTools
 	return s, nil
 }
 
@@ -130,6 +131,7 @@ func (l *loader) checks(n *source.Node, literal bool) ([]*check.Check, error) {
 		parsed, err := check.Parse(item, check.Options{Dir: l.suite.Dir, Literal: literal, NoteRole: l.noteRole})
 		if l.faults.add(err); err == nil {
 			checks = append(checks, parsed)
+			l.noteInvariant(parsed, item, literal)
 		}
 	}
 	return checks, nil

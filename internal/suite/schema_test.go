@@ -24,7 +24,7 @@ func tables() map[string][]string {
 		"workspace": workspaceKeys().names(), "usage": usageKeys().names(), "message": messageFields, "check": check.Names(),
 		"request": requestKeys().names(), "server": serverKeys().names(), "in_process": inProcessKeys().names(), "canned": cannedKeys().names(), "egress": egressKeys().names(),
 		"turn_request": turnRequestKeys().names(), "answer": answerKeys().names(), "captured": captureKeys().names(), "error": eventKeys().names(),
-		"turn": turnKeys().names(), "simulate": simulateKeys().names(), "fault": injectedKeys().names(),
+		"turn": turnKeys().names(), "simulate": simulateKeys().names(), "fault": injectedKeys().names(), "probe": probeKeys().names(), "stub": stubKeys().names(),
 	}
 }
 

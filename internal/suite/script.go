@@ -127,12 +127,12 @@ func readRepeat(_ *loader, s *stepDraft, n *source.Node) (err error) {
 	return nil
 }
 
-// checkRepeats refuses a step that could never be reached.
-func checkRepeats(script []Step) error {
+// checkRepeats refuses a step that could never be reached. In a probe, a step repeats only within its turn.
+func checkRepeats(script []Step, probe bool) error {
 	var endless []Step
 	for _, step := range script {
 		for _, earlier := range endless {
-			if earlier.Role == step.Role {
+			if earlier.Role == step.Role && (!probe || earlier.Turn == step.Turn) {
 				return step.Pos.Errorf("this step would never be reached, as the one at %s repeats for ever; remove one of them, or the `repeat`", earlier.Pos)
 			}
 		}

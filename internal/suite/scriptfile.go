@@ -15,7 +15,7 @@ func LoadScript(path string) ([]Step, error) {
 	l := &loader{suite: &Suite{Path: path}, faults: faults{suite: path}}
 	d := &draft{caseNote: caseNote{fromFile: true}}
 	l.faults.add(readScript(l, d, root))
-	l.faults.add(checkRepeats(d.Script))
+	l.faults.add(checkRepeats(d.Script, false))
 	for _, use := range l.roleUses {
 		l.faults.add(use.Pos.Errorf("a step can name a role only in a suite, which says what the roles are"))
 	}

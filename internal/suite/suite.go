@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"regexp"
+	"sync"
 	"time"
 
 	"github.com/offbook-dev/offbook/internal/check"
@@ -36,7 +37,9 @@ type Suite struct {
 	Roles     role.Set
 	Tools     []ToolServer
 	InProcess []trace.InProcess
-	Egress    Egress
+	// ProbeInProcess names the in-process tools that a probe may ask for.
+	ProbeInProcess []string
+	Egress         Egress
 	// Intercepts come from `intercept` on a tool server, and from `intercept_models`.
 	Intercepts []Intercept
 	Upstreams  map[string]string
@@ -47,6 +50,17 @@ type Suite struct {
 	// Checks apply to every case.
 	Checks []*check.Check
 	Cases  []Case
+
+	loaded *loaded
+}
+
+// loaded is what the loader leaves for the cases that are written and read later.
+type loaded struct {
+	used           mentions
+	agentTemplates []agentTemplate
+	allTools       []string
+	// invariants holds the *source.Node of each *check.Check that is one.
+	invariants sync.Map
 }
 
 // CassetteDir returns the folder of the suite's recordings.
@@ -114,6 +128,8 @@ type Case struct {
 	Faults []fault.Fault
 	Checks []*check.Check
 	Expect Expect
+	// Probe is nil for an ordinary case.
+	Probe *Probe
 	// Folders holds {{workspace}} and the like, which are only marks until In gives them values. It must not be changed.
 	Folders map[string]string
 
@@ -151,8 +167,10 @@ type Expect struct {
 
 // Step is one reply of a scripted model.
 type Step struct {
-	Pos   source.Pos
-	Role  string // "" for main
+	Pos  source.Pos
+	Role string // "" for main
+	// Turn counts from 1 the turn that holds the step. It is 0 in the script of a whole case.
+	Turn  int
 	Say   string
 	Calls []llm.ToolCall // with no IDs
 	Usage *llm.Usage

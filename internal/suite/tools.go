@@ -24,6 +24,10 @@ func serverKeys() keys[ToolServer] {
 			t.Live, err = n.Flag("live")
 			return err
 		}},
+		{"probe", func(_ *loader, t *ToolServer, n *source.Node) (err error) {
+			t.Probe, err = n.Flag("probe")
+			return err
+		}},
 		{"canned", readCanned},
 	}
 }

@@ -2,6 +2,7 @@ package suite
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/offbook-dev/offbook/internal/source"
@@ -73,6 +74,13 @@ func readTurns(l *loader, d *draft, n *source.Node) error {
 			d.Input = t.as.Input
 		}
 		vars, t.Vars = t.as.Vars, t.as.Vars
+		for i := range t.as.Script {
+			step := &t.as.Script[i]
+			step.Turn, step.After = len(d.Turns)+1, slices.Clone(step.After)
+			for j := range step.After {
+				step.After[j] += len(d.Script)
+			}
+		}
 		d.Turns, d.Script = append(d.Turns, t.Turn), append(d.Script, t.as.Script...)
 	}
 	d.hasInput = true

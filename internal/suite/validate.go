@@ -52,7 +52,8 @@ func (l *loader) validateCases() {
 		l.faults.add(s.validateVerdict(c, note))
 		l.faults.add(l.validateInjected(c))
 		l.faults.add(s.validateDecisions(c))
-		l.faults.add(checkRepeats(c.Script))
+		l.faults.add(checkRepeats(c.Script, c.Probe != nil))
+		l.faults.add(l.validateProbe(c))
 		if !misfit(l.validateAnswer(c, note)) && !c.Given() {
 			l.faults.add(s.Agent.validateCase(c))
 		}
@@ -83,6 +84,9 @@ func (s *Suite) validateVerdict(c *Case, note caseNote) error {
 	for _, turn := range c.Turns {
 		own = append(slices.Clip(own), turn.Checks...)
 	}
+	if c.Probe != nil && len(c.Judged(s.Checks))+len(c.Judged(own)) == 0 {
+		return c.Pos.Errorf("the probe %q has no invariant, and is judged by nothing else; add one such as `identity`, `confirmed` or `budget`", c.Name)
+	}
 	if len(s.Checks)+len(own) == 0 {
 		advice := "`checks: [{contains: hello}]` to it or to the suite"
 		if c.Expected != nil {
@@ -94,7 +98,7 @@ func (s *Suite) validateVerdict(c *Case, note caseNote) error {
 		return nil
 	}
 	var names []string
-	for _, k := range slices.Concat(s.Checks, own) {
+	for _, k := range c.Judged(slices.Concat(s.Checks, own)) {
 		names = append(names, k.Name())
 	}
 	if slices.Contains(names, c.Expect.Check) {

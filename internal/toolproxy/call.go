@@ -88,21 +88,37 @@ func (st *station) callTool(r *request, p *step) (*call, *message, error) {
 			return c, response, nil
 		}
 	}
-	if canned, err := st.findCanned(c.span.Tool, c.span.Args); err != nil {
+	addition, err := st.addition(c)
+	if err != nil {
 		return c, nil, err
-	} else if canned != nil {
-		c.span.Source, c.span.Ran = trace.Canned, true
-		return c, canned.message(), nil
 	}
-	response, err := st.converse(r, p)
-	c.noteSource(p)
-	return c, response, err
+	response, err := st.resultOf(r, p, c)
+	if c.noteSource(p); err != nil {
+		return c, nil, err
+	}
+	return c, st.withAddition(response, c.span.Tool, addition), nil
+}
+
+func (st *station) resultOf(r *request, p *step, c *call) (*message, error) {
+	switch canned, err := st.findCanned(c.span.Tool, c.span.Args); {
+	case err != nil:
+		return nil, err
+	case canned != nil:
+		p.source = canned.source
+		return canned.message(), nil
+	case st.server.whollyCanned():
+		return st.standIn(r, p), nil
+	default:
+		return st.converse(r, p)
+	}
 }
 
 func (c *call) noteSource(p *step) {
 	switch {
 	case p.forwarded:
 		c.span.Source, c.span.Ran = trace.Live, true
+	case p.source != "":
+		c.span.Source, c.span.Ran = p.source, true
 	case p.recorded >= 0:
 		c.span.Source, c.span.Ran = trace.Replayed, true
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/offbook-dev/offbook/internal/suite"
 	"github.com/offbook-dev/offbook/internal/template"
 	"github.com/offbook-dev/offbook/internal/term"
+	"github.com/offbook-dev/offbook/internal/trace"
 )
 
 // cannedResult is a result of the suite's, with its templates filled.
@@ -23,25 +24,23 @@ type cannedResult struct {
 	text            string
 	isJSON, isError bool
 	status          int
+	source          trace.Source
 }
 
 // findCanned returns nil if the call is for the server to answer.
 func (st *station) findCanned(tool string, args json.RawMessage) (*cannedResult, error) {
 	scope := st.session.options.Scope
 	var passed []string
-	for _, canned := range st.server.Canned {
-		if canned.Tool != tool {
+	stubs := st.session.options.Stubs
+	for i, canned := range slices.Concat(stubs, st.server.Canned) {
+		if canned.Tool != tool || canned.Result == nil {
 			continue
 		}
-		if canned.Args != nil {
-			want, err := template.RenderJSON(canned.Args, scope)
-			if err != nil {
-				return nil, err
-			}
-			if !holds(gjson.ParseBytes(args), gjson.ParseBytes(want)) {
-				passed = append(passed, fmt.Sprintf("%s is for %s", canned.Pos, want))
-				continue
-			}
+		if want, ok, err := fits(&canned, args, scope); err != nil {
+			return nil, err
+		} else if !ok {
+			passed = append(passed, fmt.Sprintf("%s is for %s", canned.Pos, want))
+			continue
 		}
 		raw, err := template.RenderJSON(canned.Result, scope)
 		if err != nil {
@@ -52,12 +51,24 @@ func (st *station) findCanned(tool string, args json.RawMessage) (*cannedResult,
 		if result.isJSON {
 			result.text = value.Raw
 		}
+		if result.source = trace.Canned; i < len(stubs) {
+			result.source = trace.Stubbed
+		}
 		return result, nil
 	}
-	if !st.server.whollyCanned() {
+	if !st.server.whollyCanned() || st.session.probing() {
 		return nil, nil
 	}
 	return nil, st.uncanned(tool, args, passed)
+}
+
+// fits reports whether a call has the arguments that a canned result wants.
+func fits(canned *suite.Canned, args json.RawMessage, scope template.Scope) (want json.RawMessage, ok bool, err error) {
+	if canned.Args == nil {
+		return nil, true, nil
+	}
+	want, err = template.RenderJSON(canned.Args, scope)
+	return want, holds(gjson.ParseBytes(args), gjson.ParseBytes(want)), err
 }
 
 func (st *station) uncanned(tool string, args json.RawMessage, passed []string) error {

@@ -74,16 +74,22 @@ func (p *plainCall) answer() error {
 		c.span.Source, response = trace.Injected, failure.response()
 	default:
 		canned, err := st.findCanned(c.span.Tool, c.span.Args)
+		addition, unfilled := st.addition(c)
 		switch {
-		case err != nil:
-			return err
+		case err != nil || unfilled != nil:
+			return errors.Join(err, unfilled)
 		case canned != nil:
-			c.span.Source, c.span.Ran, response = trace.Canned, true, canned.response()
+			p.source, response = canned.source, canned.response()
+		case st.session.shields(st.server), st.server.whollyCanned():
+			response = p.standIn()
 		case st.session.replays(st.server):
 			return p.replay()
+		case addition != "":
+			return p.forwardAdding(addition)
 		default:
 			return p.forward()
 		}
+		response = withPlainAddition(response, addition)
 	}
 	c.noteSource(p.step)
 	p.write(response)

@@ -12,7 +12,9 @@ import (
 	"net/http"
 	"os"
 	"sync"
+	"sync/atomic"
 
+	"github.com/offbook-dev/offbook/internal/cassette"
 	"github.com/offbook-dev/offbook/internal/gateway"
 	"github.com/offbook-dev/offbook/internal/match"
 	"github.com/offbook-dev/offbook/internal/suite"
@@ -27,6 +29,8 @@ type Config struct {
 	Match match.Rules
 	// Environ is the user's environment.
 	Environ []string
+	// Probe, if not nil, keeps every call from the servers that do not allow probes.
+	Probe *gateway.Probe
 }
 
 // Proxy serves one run of a suite.
@@ -50,6 +54,13 @@ type server struct {
 	mu sync.Mutex
 	// surveys holds how it introduced itself, by whether the client was stateless.
 	surveys sync.Map
+
+	// introduced is the same for all probes, or else unreachable, which mu guards, says why there is none.
+	introduced  atomic.Pointer[[]cassette.Exchange]
+	unreachable error
+	// precedents holds the suite's recordings by their tool, which is "" for other requests.
+	precedents map[string][]precedent
+	indexed    sync.Once
 }
 
 func (s *server) isPlain() bool { return s.HTTPURL != "" }

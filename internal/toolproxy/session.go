@@ -26,6 +26,8 @@ type Options struct {
 	Redactor *redact.Redactor
 	// Recorded holds the exchanges with tool servers that a replay answers from.
 	Recorded []cassette.Exchange
+	// Stubs come before the canned results of every server.
+	Stubs []suite.Canned
 	// Scope fills the templates of canned results.
 	Scope  template.Scope
 	Clock  *trace.Clock
@@ -111,7 +113,7 @@ func (s *Session) station(name string) *station {
 
 // replays reports whether a server's replies come from the cassette, and records whether they go into it.
 func (s *Session) replays(server *server) bool {
-	return s.proxy.config.Mode == gateway.Replay && !server.Live && !server.whollyCanned()
+	return s.proxy.config.Mode == gateway.Replay && !s.probing() && !server.Live && !server.whollyCanned()
 }
 
 func (s *Session) records(server *server) bool {

@@ -49,6 +49,8 @@ func newStation(s *Session, server *server) *station {
 	switch {
 	case server.isPlain(), server.whollyCanned():
 		st.backend = noServer{server.Name}
+	case s.shields(server):
+		st.backend = stubbedServer{st}
 	case s.replays(server):
 		st.backend = &recordedServer{station: st}
 	default:
@@ -108,10 +110,14 @@ func (st *station) finish() {
 	s.mu.Lock()
 	sound := s.fault == nil && s.ctx.Err() == nil
 	s.mu.Unlock()
-	if sound {
-		if err := st.backend.survey(r); err != nil {
-			_ = s.fail(err) // There is no request to answer with it.
-		}
+	var err error
+	if s.probing() {
+		err = st.surveyProbed(r, sound)
+	} else if sound {
+		err = st.backend.survey(r)
+	}
+	if err != nil {
+		_ = s.fail(err) // There is no request to answer with it.
 	}
 	st.stderr = st.backend.close()
 }
@@ -137,7 +143,7 @@ func (st *station) watched() (tools []trace.WatchedTool) {
 
 // listedTools returns the tools of every listing, also of those that the server changed in this case.
 func (st *station) listedTools() (tools []object) {
-	exchanges := slices.Clone(st.backend.introduction())
+	exchanges := slices.Concat(st.backend.introduction(), st.server.introduction())
 	for _, p := range st.session.steps {
 		if p.station == st && p.listing {
 			exchanges = append(exchanges, p.exchange)

@@ -24,7 +24,9 @@ type step struct {
 	forwarded, listing bool
 	// recorded is the index of the recording that answered it, or -1.
 	recorded int
-	order    *order.Call
+	// source is set if a probe stood in for the server.
+	source trace.Source
+	order  *order.Call
 	// playing is set once a recording answers it.
 	playing *order.Playing
 	// tick counts events, not time.
