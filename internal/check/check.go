@@ -20,6 +20,9 @@ type Check struct {
 	name string
 	pos  source.Pos
 	rule rule
+	// written is kept only for an invariant, since a large suite has very many other checks.
+	written *source.Node
+	literal bool
 }
 
 // rule is what one kind of check does. It is shared by cases that run at once.
@@ -86,6 +89,9 @@ func (c *Check) Name() string { return c.name }
 
 // Pos returns where the check was written.
 func (c *Check) Pos() source.Pos { return c.pos }
+
+// Source returns a check that has a Safety as it was written, and whether its strings are literal and not templates.
+func (c *Check) Source() (written *source.Node, literal bool) { return c.written, c.literal }
 
 // Validate returns a *source.Error if the check uses a name that s lacks.
 func (c *Check) Validate(s template.Scope) error {

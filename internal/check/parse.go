@@ -28,7 +28,11 @@ type parser struct {
 
 // Parse reads one item of a `checks` list. Its errors are *source.Error.
 func Parse(n *source.Node, o Options) (*Check, error) {
-	return parser{Options: o}.check(n)
+	c, err := parser{Options: o}.check(n)
+	if err == nil && half(c, false) != nil {
+		c.written, c.literal = n, o.Literal
+	}
+	return c, err
 }
 
 func (p parser) check(n *source.Node) (*Check, error) {
