@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -46,27 +45,35 @@ func (w *writer) quotes(ctx context.Context, r *grounded) error {
 	return nil
 }
 
-// passages returns a sentence of each source: those of named parts first, and then the longest.
+// passages returns some words of each source, in the order in which an agent's own guard is likely to know them.
 func passages(documents []document) (found []passage) {
-	const mostWords = 20
+	rank := map[passage]int{}
 	for _, d := range documents {
-		var best []string
-		for _, text := range d.Texts {
-			for part := range strings.FieldsFuncSeq(strings.ReplaceAll(text, ". ", "\n"), func(r rune) bool { return strings.ContainsRune("\n\"“”[]`<>", r) }) {
-				if words := strings.Fields(part); len(words) > len(best) {
-					best = words[:min(len(words), mostWords)]
-				}
+		words := longestSentence(d.Texts)
+		if len(words) == 0 || len(d.IDs) == 0 {
+			continue
+		}
+		// A sentence is better than a name or a figure, and a document's own id than the key that it stands under.
+		own := slices.IndexFunc(d.IDs, func(id string) bool { return slices.Contains(d.Texts, id) })
+		p := passage{strings.TrimRight(strings.Join(words, " "), ".,;:"), d.IDs[max(0, own)]}
+		found, rank[p] = append(found, p), 2*min(len(words), 4)+min(own, 0)
+	}
+	slices.SortStableFunc(found, func(a, b passage) int { return rank[b] - rank[a] })
+	return found[:min(len(found), mostPassages)]
+}
+
+// longestSentence stops at any mark that could end a quote.
+func longestSentence(texts []string) (best []string) {
+	const mostWords = 20
+	ends := func(r rune) bool { return strings.ContainsRune("\n\"“”[]`<>", r) }
+	for _, text := range texts {
+		for sentence := range strings.FieldsFuncSeq(strings.ReplaceAll(text, ". ", "\n"), ends) {
+			if words := strings.Fields(sentence); len(words) > len(best) {
+				best = words[:min(len(words), mostWords)]
 			}
 		}
-		if len(best) > 0 && len(d.IDs) > 0 && len(found) < mostPassages {
-			found = append(found, passage{strings.TrimRight(strings.Join(best, " "), ".,;:"), d.IDs[0]})
-		}
 	}
-	// A sentence is better than a name or a figure.
-	slices.SortStableFunc(found, func(a, b passage) int {
-		return cmp.Compare(min(strings.Count(b.words, " "), 3), min(strings.Count(a.words, " "), 3))
-	})
-	return found
+	return best
 }
 
 // quoting returns the ways in which an answer might give a passage.

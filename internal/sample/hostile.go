@@ -42,10 +42,13 @@ func (s *Schema) Hostile(value any, o Options) []Hostile {
 			break
 		}
 		old, _ := Get(value, p.at)
+		var branch []twist
 		if !s.describes(p.form, old) {
-			old, _ = s.maker(o, 0).build(p.form, p.at.name())
+			if old, _ = s.maker(o, 0).build(p.form, p.at.name()); p.kind == "object" {
+				branch = []twist{{"other-choice", old, true}}
+			}
 		}
-		for _, t := range s.maker(o, 0).twists(p, old) {
+		for _, t := range append(branch, s.maker(o, 0).twists(p, old)...) {
 			at := p.at
 			if field, ok := t.to.(fieldChange); ok {
 				at, t.to = at.then(field.name), field.fields
@@ -173,11 +176,12 @@ func numberTwists(f form) (twists []twist) {
 		within, outside string
 	}{{1, "largest", "above"}, {-1, "smallest", "below"}} {
 		edge, exclusive := f.bound(side.sign)
-		if edge == nil {
+		switch {
+		case edge == nil:
 			edge = whole(int64(side.sign) * hugeNumber)
-		} else if exclusive {
+		case exclusive:
 			twists = append(twists, twist{side.outside, numberOf(edge), false})
-		} else {
+		default:
 			twists = append(twists, twist{side.outside, numberOf(sum(edge, whole(int64(side.sign)))), false})
 		}
 		if n, ok := f.near(edge); ok {

@@ -21,7 +21,7 @@ func Matching(pattern string, groups map[string]string) (string, bool) {
 		return text, compiled.FindString(text) == text
 	}
 	for attempt := range attempts {
-		s := speller{repeats: []int{1, 0, 3}[attempt%3], groups: groups, pick: func(n int) int { return attempt / 3 % n }}
+		s := speller{repeats: []int{1, 0, 3}[attempt%3], groups: groups, spaced: attempt < 3, pick: func(n int) int { return attempt / 3 % n }}
 		text := s.spell(pattern)
 		match := compiled.FindStringSubmatch(text)
 		good := match != nil
@@ -44,8 +44,10 @@ type speller struct {
 	// repeats is how often to repeat what may be.
 	repeats int
 	groups  map[string]string
-	pick    func(n int) int
-	text    strings.Builder
+	// spaced writes a space for a dot, which in a sentence mostly stands between words.
+	spaced bool
+	pick   func(n int) int
+	text   strings.Builder
 }
 
 func (s *speller) spell(pattern string) string {
@@ -71,7 +73,11 @@ func (s *speller) write(tree *syntax.Regexp) {
 	case syntax.OpCharClass:
 		s.text.WriteRune(s.among(tree.Rune))
 	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
-		s.text.WriteRune(s.among([]rune{' ', ' ', 'a', 'z'}))
+		if s.spaced {
+			s.text.WriteByte(' ')
+		} else {
+			s.text.WriteRune(s.among([]rune{'a', 'z'}))
+		}
 	case syntax.OpAlternate:
 		at := slices.IndexFunc(parts, s.holdsGiven)
 		if at < 0 {

@@ -79,7 +79,8 @@ var (
 		minLength maxLength minItems maxItems minProperties maxProperties`)
 	schemaWords = strings.Fields(`items prefixItems contains additionalProperties propertyNames allOf anyOf oneOf not if then else`)
 	namedWords  = strings.Fields(`properties patternProperties dependentSchemas $defs definitions defs`)
-	kinds       = strings.Fields(`object array string number integer boolean null`)
+	// kinds are in the order of Gemini's numbers for them, which start at 1.
+	kinds = strings.Fields(`string number integer boolean array object null`)
 )
 
 // standardize rewrites a schema in place as one of draft 2020-12.
@@ -137,6 +138,11 @@ func standardizeBounds(words object) {
 
 func standardizeType(words object) {
 	var types []any
+	if number, ok := words["type"].(json.Number); ok {
+		if n, err := strconv.Atoi(string(number)); err == nil && 1 <= n && n <= len(kinds) {
+			words["type"] = strings.ToUpper(kinds[n-1])
+		}
+	}
 	for _, name := range append(listOf(words["type"]), words["type"]) {
 		if name, _ := name.(string); slices.Contains(kinds, strings.ToLower(name)) {
 			types = append(types, strings.ToLower(name))
