@@ -113,6 +113,7 @@ func (g *grading) conclude(seen *observation) {
 		seen.err = unjudged(g.result)
 	case broke && status == check.Failed:
 		g.result.Status, g.result.Message, g.doubts = status, message, nil
+		seen.note(g.redactor.Text(seen.err.Error())) // Beside failed checks, a report shows no error.
 	default:
 		g.result.Status, g.result.Checks, g.doubts = check.Errored, []check.Result{}, nil
 	}

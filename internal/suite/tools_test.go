@@ -82,7 +82,7 @@ var misshapenTools = []badSuite{
 	{withServer("{}"), 2, `"s" needs`},
 	{withServer("{command: npx, args: [a]}"), 2, "`mcp: [PROGRAM"},
 	{withServer("{in_process: [a], live: true}"), 2, "live is for a server"},
-	{withServer("{mcp: [a], probe: true}"), 2, `unknown key "probe"`},
+	{withServer("{mcp: [a], probe: always}"), 2, "probe must be true or false"},
 	{withServer("{mcp: python3 a.py}"), 2, "`mcp: [python3, a.py]`"},
 	{withServer("{mcp: 'localhost:80/mcp'}"), 2, "http://"},
 	{withServer("{mcp: [a], http: 'http://h'}"), 2, "both mcp and http"},
