@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/big"
+	"os"
+	"regexp"
+	"runtime"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/offbook-dev/offbook/internal/gateway"
+	"github.com/offbook-dev/offbook/internal/mutate"
+	"github.com/offbook-dev/offbook/internal/report"
+	"github.com/offbook-dev/offbook/internal/run"
+	"github.com/offbook-dev/offbook/internal/runner"
+	"github.com/offbook-dev/offbook/internal/term"
+)
+
+func init() { commands = append(commands, mutateCommand) }
+
+type mutateFlags struct {
+	testFlags
+	minText string
+	// least is nil without --min.
+	least *big.Rat
+}
+
+func mutateCommand() *cobra.Command {
+	var f mutateFlags
+	f.modeName, f.repeat = string(gateway.Replay), 1
+	command := &cobra.Command{
+		Use:   "mutate [PATH...]",
+		Short: "Damage the traces of passing cases, and see whether the checks notice",
+		Long: `Replay the suites once, damage the trace of each passing case in many small ways,
+and run its checks again, with no agent and no live model.
+
+Exits 1 if the share caught is under --min, 2 on bad usage or a bad suite, 3 if a
+case could not be judged or there was nothing to mutate, and otherwise 0.`,
+		Example: "  offbook mutate\n  offbook mutate support.offbook.yaml --min 90%",
+		RunE: func(command *cobra.Command, paths []string) (err error) {
+			if command.Flags().Changed("min") {
+				f.least, err = parseShare(f.minText)
+			}
+			if err := errors.Join(err, f.parse(command)); err != nil {
+				return err
+			}
+			return f.mutate(paths)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&f.minText, "min", "", "fail if less than this `SCORE` is caught, such as 0.9 or 90%")
+	flags.StringVar(&f.pattern, "run", "", "mutate the cases whose names match `REGEX`")
+	flags.StringSliceVar(&f.filter.Tags, "tag", nil, "mutate the cases that have `TAG`, or any of several")
+	flags.StringVar(&f.filter.Split, "split", "", "mutate the cases of this `split`")
+	flags.IntVarP(&f.jobs, "jobs", "j", max(4, runtime.GOMAXPROCS(0)), "work on `N` cases at once")
+	flags.DurationVar(&f.timeout, "timeout", 0, "time for each turn of the replay (default agent.timeout, else 1m)")
+	flags.BoolVar(&f.json, "json", false, "print the result as one JSON document, and the report to stderr")
+	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show every survivor")
+	return command
+}
+
+var plainDecimal = regexp.MustCompile(`^(\d{1,9}(\.\d{0,20})?|\.\d{1,20})$`)
+
+// parseShare reads exactly, so that 9 of 10 meets 0.9.
+func parseShare(text string) (*big.Rat, error) {
+	number, percent := strings.CutSuffix(strings.TrimSpace(text), "%")
+	if number = strings.TrimSpace(number); plainDecimal.MatchString(number) {
+		share, _ := new(big.Rat).SetString(number)
+		asPercent := new(big.Rat).Quo(share, big.NewRat(100, 1))
+		switch one := big.NewRat(1, 1); {
+		case !percent && share.Cmp(one) <= 0:
+			return share, nil
+		case asPercent.Cmp(one) > 0:
+		case percent:
+			return asPercent, nil
+		default:
+			return nil, fmt.Errorf("--min %s is more than 1; write %[1]s%% if it is a percentage", number)
+		}
+	}
+	return nil, fmt.Errorf("--min takes a share from 0 to 1 or a percentage, such as 0.9 or 90%%, not %q", text)
+}
+
+func (f *mutateFlags) mutate(paths []string) error {
+	suites, err := loadSuites(paths)
+	if err != nil {
+		return err
+	}
+	var replay mutate.Replay
+	plan, err := runner.NewPlan(suites, runner.Options{
+		Mode: gateway.Replay, Filter: f.filter, Jobs: f.jobs, Repeat: 1, Timeout: f.timeout, Meter: f.meter(), Environ: os.Environ(),
+		RecordCommand: func(path, name string, repeats int) string { return f.command(path, name, gateway.Record, repeats) },
+		OnExhibit:     replay.Exhibit,
+	})
+	if err != nil {
+		return err
+	}
+	ctx, cancel := untilSignal()
+	defer cancel(nil)
+	progress := report.StartProgress(os.Stderr, plan.Total(), nil)
+	plan.Run(ctx, func(index int, result *run.Case) {
+		replay.Result(index, result)
+		progress.Add(result)
+	})
+	progress.Stop()
+	found, err := replay.Mutate(ctx, f.jobs)
+	if err == nil {
+		err = f.show(found)
+	}
+	if err != nil && !errors.Is(err, syscall.EPIPE) {
+		return &exit{exitUnjudged, err}
+	}
+	return f.gate(found)
+}
+
+func (f *mutateFlags) show(found *mutate.Report) error {
+	if !f.json {
+		return found.Print(os.Stdout, f.verbose)
+	}
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetEscapeHTML(false)
+	return errors.Join(encoder.Encode(found), found.Print(os.Stderr, f.verbose))
+}
+
+func (f *mutateFlags) gate(found *mutate.Report) error {
+	switch {
+	case found.Mutants == 0:
+		return &exit{exitUnjudged, errors.New("nothing was mutated; that takes a case that passes with an answer or a tool call, and `offbook test` shows each")}
+	case f.least != nil && big.NewRat(int64(found.Killed), int64(found.Mutants)).Cmp(f.least) < 0:
+		return &exit{exitFailed, fmt.Errorf("%s were caught, which is under --min %s", found.Percent(), f.minText)}
+	case found.Errored() > 0:
+		return &exit{exitUnjudged, fmt.Errorf("the score leaves out %s that could not be judged; `offbook test` shows why", term.Count(found.Errored(), "case"))}
+	}
+	return nil
+}
