@@ -67,6 +67,10 @@ func (s *Span) heading() string {
 		facts = append(facts, "from the agent's span")
 	case Canned:
 		facts = append(facts, "canned")
+	case Stubbed:
+		facts = append(facts, "a stub of the case")
+	case MadeUp:
+		facts = append(facts, "made up for the probe")
 	case Replayed:
 		facts = append(facts, strings.TrimSuffix("recorded from "+s.Host, " from "))
 	case Live:
