@@ -61,7 +61,8 @@ func TestProbesStepsAreTheirTurns(t *testing.T) {
 func TestProbeHaltsAnAgentThatNeverStops(t *testing.T) {
 	halts := make(chan error, 1)
 	r := probing(t, Options{Script: []suite.Step{{Say: "again", Repeat: true}}, OnFault: func(err error) { halts <- err }})
-	for r.post(ask("hi")).status == http.StatusOK {
+	for status := http.StatusOK; status == http.StatusOK; {
+		status = r.post(ask("hi")).status
 	}
 	outcome := r.outcome()
 	_, halted := errors.AsType[Halt](<-halts)
