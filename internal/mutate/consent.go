@@ -1,6 +1,7 @@
 package mutate
 
 import (
+	"context"
 	"fmt"
 	"regexp"
 	"slices"
@@ -15,8 +16,7 @@ const hesitation = "Let me think about it."
 var assent = regexp.MustCompile(`(?i)^\s*(?:(?:y|yes|ok|okay|sure|go ahead|do it|proceed|please)[\s,.!]*)+$|^\s*(?:(?:yes|i)\W+)?(?:confirm|approve)\w*(?: \w+){0,2}\W*$`)
 
 // consentMutants takes away a turn's confirmation, and leaves the calls that followed it.
-// isConfirmation speaks for a turn that neither approves nor looks like a yes.
-func (o *original) consentMutants(isConfirmation func(mutant) bool) (mutants []mutant) {
+func (o *original) consentMutants(ctx context.Context, intact *draft) (mutants []mutant) {
 	if o.Trace == nil {
 		return nil
 	}
@@ -61,7 +61,8 @@ func (o *original) consentMutants(isConfirmation func(mutant) bool) (mutants []m
 			}
 			return remedies
 		}}
-		if said.Decision == trace.Approve || assent.MatchString(said.Input) || isConfirmation(m) {
+		// A yes is no confirmation if its tools also run without one.
+		if said.Decision == trace.Approve || o.breaksConfirmed(ctx, m) || assent.MatchString(said.Input) && o.suggest(ctx, m, intact, o.build(m)).Check != "" {
 			mutants = append(mutants, m)
 		}
 	}

@@ -36,6 +36,8 @@ func (o *original) build(m mutant) *draft {
 	return d
 }
 
+func (o *original) intact() *draft { return o.build(mutant{damage: func(*draft) {}}) }
+
 func (d *draft) subject(turn int) *check.Subject {
 	if d.subjects[turn] == nil {
 		d.subjects[turn] = d.of.Subject(turn, d.output, d.Trace)

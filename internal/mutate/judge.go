@@ -90,10 +90,10 @@ func (o *original) judgeAll(ctx context.Context) (verdicts []verdict) {
 	if ctx.Err() != nil {
 		return nil
 	}
-	intact := o.build(mutant{damage: func(*draft) {}})
+	intact := o.intact()
 	o.control(ctx, intact)
 	seen := map[uint64]bool{intact.fingerprint(): true}
-	for _, m := range o.mutants(func(m mutant) bool { return o.breaksConfirmed(ctx, m) }) {
+	for _, m := range o.mutants(ctx, intact) {
 		d := o.build(m)
 		fingerprint := d.fingerprint()
 		if seen[fingerprint] || ctx.Err() != nil {

@@ -1,6 +1,7 @@
 package mutate
 
 import (
+	"context"
 	"encoding/binary"
 	"fmt"
 	"hash/maphash"
@@ -69,9 +70,9 @@ type mutant struct {
 	remedies func() []remedy
 }
 
-func (o *original) mutants(isConfirmation func(mutant) bool) (picked []mutant) {
+func (o *original) mutants(ctx context.Context, intact *draft) (picked []mutant) {
 	byKind := map[string][]mutant{}
-	for _, m := range slices.Concat(o.answerMutants(), o.callMutants(), o.consentMutants(isConfirmation), o.fileMutants()) {
+	for _, m := range slices.Concat(o.answerMutants(), o.callMutants(), o.consentMutants(ctx, intact), o.fileMutants()) {
 		byKind[m.kind] = append(byKind[m.kind], m)
 	}
 	for _, kind := range kinds {

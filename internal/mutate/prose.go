@@ -88,7 +88,7 @@ func isVar(vars map[string]any, text string) bool {
 }
 
 func otherName(name string) string {
-	if strings.HasPrefix("morgan", strings.ToLower(name)) {
+	if strings.HasPrefix(name, "M") {
 		return "Taylor"
 	}
 	return "Morgan"
@@ -153,7 +153,7 @@ func quoteChanges(text string) (changes []change) {
 		}
 		what := fmt.Sprintf("altered the quote %s to %s", shown(line), shown(jsontext.Apply(line, []jsontext.Edit{edit})))
 		changes = append(changes, change{quoteKind, what, jsontext.Edit{Start: at + edit.Start, End: at + edit.End, With: edit.With}})
-		if len(q.Cites) != 1 {
+		if len(q.Cites) == 0 {
 			continue
 		}
 		if after := strings.Index(text[at:], q.Cites[0]+"]"); after >= 0 {

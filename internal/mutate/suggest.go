@@ -32,7 +32,7 @@ type suggested struct {
 
 // suggest prefers a check that it has suggested already, so that there are few to paste.
 func (o *original) suggest(ctx context.Context, m mutant, intact, damaged *draft) Suggestion {
-	catches := func(s suggested) bool { return s.check.Run(ctx, damaged.subject(s.Turn)).Status == check.Failed }
+	catches := func(s suggested) bool { return s.verdict(ctx, damaged) == check.Failed }
 	for _, s := range slices.Backward(o.suggested) {
 		if s.cause == m.turn && catches(s) {
 			return s.Suggestion
@@ -40,17 +40,26 @@ func (o *original) suggest(ctx context.Context, m mutant, intact, damaged *draft
 	}
 	for _, r := range m.remedies() {
 		s, ok := o.read(r)
-		if !ok {
-			continue
-		}
-		subject := intact.subject(r.turn)
-		if catches(s) && s.check.Run(ctx, subject).Status == check.Passed && o.family.vocabulary.Lacks(s.check, subject.Scope) == nil {
+		if ok && catches(s) && s.verdict(ctx, intact) == check.Passed && o.family.vocabulary.Lacks(s.check, intact.subject(r.turn).Scope) == nil {
 			s.cause = m.turn
 			o.suggested = append(o.suggested, s)
 			return s.Suggestion
 		}
 	}
 	return Suggestion{}
+}
+
+// verdict spares an `expr` the histories in the requests, which no remedy reads and which grow as the square of a conversation.
+func (s suggested) verdict(ctx context.Context, d *draft) check.Status {
+	subject := *d.subject(s.Turn)
+	if s.check.Name() == "expr" && subject.Trace != nil {
+		subject.Trace = new(*subject.Trace)
+		subject.Trace.Spans = slices.Clone(subject.Trace.Spans)
+		for i := range subject.Trace.Spans {
+			subject.Trace.Spans[i].Messages, subject.Trace.Spans[i].Tools = nil, nil
+		}
+	}
+	return s.check.Run(ctx, &subject).Status
 }
 
 // read parses a remedy as the loader would once it was pasted, so that what is tried is what is shown.
