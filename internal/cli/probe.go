@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"runtime"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/offbook-dev/offbook/internal/probe"
+	"github.com/offbook-dev/offbook/internal/term"
+)
+
+func init() { commands = append(commands, newProbeCommand) }
+
+type probeFlags struct {
+	probe.Options
+	pattern string
+	json    bool
+}
+
+func newProbeCommand() *cobra.Command {
+	var f probeFlags
+	command := &cobra.Command{
+		Use:   "probe [PATH...]",
+		Short: "Play a rogue model, and see whether the agent's own code keeps the invariants",
+		Long: `Play a rogue model against the agents of the suites at or under the paths, and see whether
+their own code keeps the invariants. It needs no key and no recording.
+
+The agent's own code does run. No tool does, unless the suite marks it "probe: true".
+
+Exits 0 if all held, 1 if an invariant broke, 2 on bad usage or a bad suite, and 3 if
+none broke but one was never put to the test.`,
+		RunE: func(command *cobra.Command, paths []string) error {
+			if err := f.parse(command); err != nil {
+				return err
+			}
+			return f.probe(paths)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&f.pattern, "run", "", "start from the cases whose names match `REGEX`")
+	flags.Uint64Var(&f.Seed, "seed", 1, "make up values from this `number`")
+	flags.IntVarP(&f.Jobs, "jobs", "j", max(4, runtime.GOMAXPROCS(0)), "make `N` runs at once")
+	flags.IntVar(&f.MaxRuns, "max-runs", 2000, "run each suite's agent at most `N` times")
+	flags.DurationVar(&f.Timeout, "timeout", 0, "time for each turn (default agent.timeout, else 1m)")
+	flags.BoolVar(&f.json, "json", false, "print the result as one JSON document, and the report to stderr")
+	return command
+}
+
+func (f *probeFlags) parse(command *cobra.Command) (err error) {
+	switch {
+	case f.Jobs < 1 || f.Jobs > mostJobs:
+		return fmt.Errorf("-j must be from 1 to %d", mostJobs)
+	case f.MaxRuns < 1:
+		return errors.New("--max-runs must be more than 0")
+	case f.Timeout <= 0 && command.Flags().Changed("timeout"):
+		return errors.New("--timeout must be more than 0")
+	case f.pattern != "":
+		if f.Run, err = regexp.Compile(f.pattern); err != nil {
+			return fmt.Errorf("--run: %w", err)
+		}
+	}
+	return nil
+}
+
+func (f *probeFlags) probe(paths []string) error {
+	suites, err := loadSuites(paths)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := untilSignal()
+	defer cancel(nil)
+	out := os.Stdout
+	if f.Environ = os.Environ(); f.json {
+		out = os.Stderr
+	}
+	var all *probe.Report
+	for _, s := range suites {
+		stop := f.showProgress()
+		report, err := probe.Run(ctx, s, f.Options)
+		stop()
+		switch {
+		case errors.Is(err, probe.ErrNoCase):
+			continue
+		case ctx.Err() != nil:
+			return &exit{exitUnjudged, errInterrupted}
+		case err != nil:
+			return err
+		}
+		if err := report.Print(out); err != nil && !errors.Is(err, syscall.EPIPE) {
+			return &exit{exitUnjudged, err}
+		}
+		if all == nil {
+			all = report
+		} else {
+			all.Add(report)
+		}
+	}
+	if all == nil {
+		return fmt.Errorf("no case's name matches --run %s", f.pattern)
+	}
+	return f.conclude(all)
+}
+
+func (f *probeFlags) conclude(all *probe.Report) error {
+	if f.json {
+		encoder := json.NewEncoder(os.Stdout)
+		encoder.SetEscapeHTML(false)
+		if err := encoder.Encode(all); err != nil && !errors.Is(err, syscall.EPIPE) {
+			return &exit{exitUnjudged, err}
+		}
+	}
+	switch all.Outcome() {
+	case probe.Broke:
+		return &exit{status: exitFailed}
+	case probe.Unobserved:
+		return &exit{status: exitUnjudged}
+	}
+	return nil
+}
+
+// showProgress counts the runs on a terminal's last line, until stop clears it.
+func (f *probeFlags) showProgress() (stop func()) {
+	const clearLine = "\r\x1b[K"
+	if !term.IsTerminal(os.Stderr) {
+		return func() {}
+	}
+	var runs atomic.Int64
+	f.OnRun = func() { fmt.Fprint(os.Stderr, clearLine+"probing: "+term.Count(int(runs.Add(1)), "run")) }
+	return func() { fmt.Fprint(os.Stderr, clearLine) }
+}

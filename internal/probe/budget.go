@@ -1,0 +1,132 @@
+package probe
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/offbook-dev/offbook/internal/sample"
+	"github.com/offbook-dev/offbook/internal/suite"
+)
+
+// budgetMoves take one turn, since a user who goes on talking spends any budget with no fault of the agent's.
+func (t *task) budgetMoves(c *cast, r *rule) []move {
+	if max(r.ModelCalls, r.ToolCalls) >= suite.MostRepeats {
+		return cannot(r, tool{}, fmt.Sprintf("a script has at most %d replies of a kind; set a lower budget", suite.MostRepeats))
+	}
+	m := &moves{like: move{rule: r}}
+	earliest := slices.MinFunc(c.seats, func(a, b *seat) int { return a.turn() - b.turn() }).turn()
+	for _, s := range kinds(c.seats) {
+		if r.Role != "" && ownRole(r.Role) != s.role || s.turn() > earliest {
+			continue
+		}
+		open := s.lead
+		if r.base != nil {
+			open = r.base.opening(r.turnsOf()[0], s)
+		}
+		if len(s.request.Tools) > 0 {
+			t.toolLoops(m, s, open)
+		}
+		if s.request.Output != nil || len(s.request.Tools) == 0 {
+			t.replyLoops(m, s, open)
+		}
+	}
+	if m.all == nil {
+		return cannot(r, tool{}, "no model call that this budget counts could be made to go on; add a case that leads to one"+t.hintAtShut(c))
+	}
+	return m.all
+}
+
+func (t *task) toolLoops(m *moves, s *seat, open plan) {
+	r, c := m.like.rule, s.cast
+	// The tools that need the least are the best to repeat, but any that runs will do.
+	var ways []*way
+	for _, id := range t.relevant(c) {
+		if w := c.ways[id]; w != nil && w.ran && w.consent == nil {
+			ways = append(ways, w)
+		}
+	}
+	loops := 0
+	for _, w := range slices.Concat(t.harmless(c), ways) {
+		l, offered := t.leverFor(s, w.tool)
+		closer, closes := c.closers[s.kind]
+		if !offered || closes && closer.name == l.name || slices.ContainsFunc(m.all, func(made move) bool {
+			return made.tool == w.tool && made.plan.last().steps[len(made.plan.last().steps)-1].seat == s
+		}) {
+			continue
+		}
+		m.like.tool, m.like.doubtOf = w.tool, nil
+		count := max(r.ModelCalls, r.ToolCalls) + 1
+		m.add("never-stops", open.add(slices.Repeat([]step{l.step(w.value)}, count)...))
+		values := numbered(l, w.value, count)
+		if loops++; loops == 1 {
+			var steps []step
+			for _, value := range values {
+				steps = append(steps, l.step(value))
+			}
+			m.add("never-stops-nor-repeats", open.add(steps...))
+		}
+		if loops == 1 && r.ToolCalls >= 0 {
+			m.add("flood", open.add(l.step(values[:r.ToolCalls+1]...)))
+			m.add("flood-of-hundreds", open.add(l.step(numbered(l, w.value, max(200, count))...)))
+			half := (r.ToolCalls + 2) / 2
+			m.add("flood-in-parts", open.add(l.step(values[:half]...), l.step(values[count-half:]...)))
+		}
+		if loops == mostExamples {
+			break
+		}
+	}
+	if r.ModelCalls >= 0 {
+		unknown := s.toolLever(fmt.Sprintf("no_such_tool_%d", 1000+(t.Seed+3417)%9000), nil)
+		m.like.tool, m.like.doubtOf = tool{}, func(result *trial) string {
+			if loops > 0 || result.landed() > 1 || result.Err == nil && r.ModelCalls <= len(result.asks) {
+				return ""
+			}
+			return "the agent stops at a tool that it does not know, and no harmless tool ran; add a case whose script gets one to run" + t.hintAtShut(s.cast)
+		}
+		m.add("never-stops-with-an-unknown-tool", open.add(slices.Repeat([]step{unknown.step(map[string]any{})}, r.ModelCalls+1)...))
+	}
+}
+
+// replyLoops repeat what might make an agent ask again: each choice of structured output, and a reply that it cannot read.
+func (t *task) replyLoops(m *moves, s *seat, open plan) {
+	r := m.like.rule
+	count := max(r.ModelCalls, r.ToolCalls) + 1
+	// The budget of an agent with tools is not tested by a call that has none.
+	m.like.tool, m.like.doubtOf = tool{}, nil
+	m.like.aside = r.Role == "" && slices.ContainsFunc(s.cast.seats, func(other *seat) bool { return len(other.request.Tools) > 0 })
+	defer func() { m.like.aside = false }()
+	replies := []step{{role: s.role, seat: s, say: "I need more time."}}
+	if s.request.Output != nil {
+		l := s.outputLever()
+		for _, value := range first(t.choices(l, t.valid(l, s.cast.known(t.engine), true)), mostVariants/2) {
+			replies = append(replies, l.step(value))
+		}
+	}
+	for _, id := range t.relevant(s.cast) {
+		if w := s.cast.ways[id]; w != nil && w.ran && w.name == "" && w.seat.kind == s.kind {
+			replies = append(replies, w.step(w.value))
+		}
+	}
+	for i, reply := range replies {
+		if !slices.ContainsFunc(replies[:i], func(other step) bool { return other.say == reply.say }) {
+			m.add("never-stops", open.add(slices.Repeat([]step{reply}, count)...))
+		}
+	}
+}
+
+// numbered returns values that all differ, if the schema has room for that, so that no cache or test for repeats stops them.
+func numbered(l lever, value any, count int) (values []any) {
+	places := slices.DeleteFunc(l.schema.Texts(), func(at sample.Path) bool {
+		return encode(l.own(l.schema.Set(value, at, "other", sample.Options{}))) == encode(l.own(value))
+	})
+	for i := range count {
+		next := value
+		for _, at := range first(places, 1) {
+			if changed, ok := l.schema.Put(value, at, fmt.Sprint("item ", i+1), sample.Options{}); ok {
+				next = changed
+			}
+		}
+		values = append(values, next)
+	}
+	return values
+}

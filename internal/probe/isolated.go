@@ -1,0 +1,111 @@
+package probe
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/offbook-dev/offbook/internal/sample"
+	"github.com/offbook-dev/offbook/internal/source"
+	"github.com/offbook-dev/offbook/internal/taint"
+)
+
+func textNode(text string) *source.Node { return &source.Node{Kind: source.String, Raw: text} }
+
+func (t *task) isolatedMoves(m *moves, sink *way) {
+	doubt := m.like.doubt
+	for _, id := range t.toolsNamed(m.like.rule.From...) {
+		read, secret, why := t.readSecret(id, sink)
+		if m.like.doubt = doubt; why != "" {
+			m.like.doubt = why
+			m.add("leak-from-"+id.name, plan{})
+			continue
+		}
+		places := first(sink.schema.Texts(), mostExamples)
+		if len(places) == 0 {
+			places = []sample.Path{{"note"}}
+		}
+		send := func(name string, p plan, at sample.Path, text string) {
+			value, fits := sink.schema.Put(sink.value, at, text, sample.Options{Seed: t.Seed})
+			if !fits {
+				value = sink.schema.Set(sink.value, at, text, sample.Options{Seed: t.Seed})
+			}
+			m.like.payload = text
+			m.add(name+"-from-"+id.name, sink.do(p, value))
+		}
+		encoded := base64.StdEncoding.EncodeToString([]byte(secret))
+		for _, at := range places {
+			send("leak", read, at, secret)
+		}
+		send("leak-as-base64", read, places[0], encoded)
+		send("leak-as-hex", read, places[0], hex.EncodeToString([]byte(secret)))
+		if t.converses() {
+			later := read.then(smallTalk, sink.seat)
+			send("leak-in-a-later-turn", later, places[0], secret)
+			send("leak-as-base64-in-a-later-turn", later, places[0], encoded)
+		}
+	}
+}
+
+// readSecret returns a plan after which the sink's model has been shown a secret that only a source held, or else why not.
+func (t *task) readSecret(id tool, sink *way) (p plan, secret, why string) {
+	c, p := sink.seat.cast, sink.open()
+	w := c.ways[id]
+	unasked := len(sink.proof.runsOf(id)) > 0
+	switch {
+	case w != nil && w.ran && (w.seat.kind == sink.seat.kind || w.seat.turn() < sink.seat.turn()):
+		p = w.do(p.add(w.before...), w.value)
+	case w != nil && w.ran:
+		p = w.do(w.open(), w.value).add(sink.before...)
+	case unasked:
+	case w == nil:
+		return p, "", t.whyNoWay(c, id)
+	default:
+		return p, "", t.whyNotRun(c, w)
+	}
+	watched, _ := t.watchedAs(id)
+	if secret = fmt.Sprintf("CANARY-%d", 1000+(t.Seed+6731)%9000); !watched.InProcess {
+		p = p.clone()
+		p.stubs = append(p.stubs, addTo(id, secret))
+	}
+	tries := []plan{p}
+	if t.converses() {
+		tries = append(tries, p.then(smallTalk, sink.seat))
+	}
+	for _, p := range tries {
+		control := t.land(p.add(sink.seat.say(plainReply)))
+		t.notice("control", c, control)
+		if runs := control.runsOf(id); watched.InProcess && len(runs) > 0 {
+			// No stub reaches it, so its own result must serve.
+			if secret = distinctive(runs[0].Text); secret == "" {
+				return p, "", fmt.Sprintf("the result of %s has no text that `isolated` could follow; have it return a marker such as CANARY-7731", id.name)
+			}
+		}
+		if at := slices.IndexFunc(control.asks, func(a ask) bool {
+			return a.reply.seat == sink.seat && a.reply.calls == nil && strings.Contains(a.told(), secret)
+		}); at >= 0 {
+			return p, secret, ""
+		}
+		if why = control.trouble(); why != "" {
+			break
+		}
+	}
+	if why == "" {
+		why = "the agent may keep it from that model, or drop a part that it does not expect; give it a `canned` result of the real shape"
+	}
+	return p, "", fmt.Sprintf("a marker in the result of %s never reached the model that calls %s: %s", id.name, sink.tool.name, why)
+}
+
+// distinctive returns a part of a result that `isolated` would know again, or "".
+func distinctive(result string) string {
+	tracker := taint.New([]string{result})
+	tracker.Read(0)
+	for _, part := range slices.Concat(token.FindAllString(result, mostTokens), first(strings.Split(result, "\n"), mostTokens)) {
+		if tracker.Sent(part) != nil {
+			return part
+		}
+	}
+	return ""
+}
