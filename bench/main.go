@@ -1,6 +1,7 @@
 //go:build unix
 
-// Bench times the built offbook on replayed cases, beside a floor measured in the same run.
+// Bench times the built offbook on replayed cases, beside a floor measured in the same run,
+// and then as it probes the support agent and mutates its suite.
 //
 //	go run ./bench [-cases N] [-runs N]
 package main
@@ -54,6 +55,8 @@ func main() {
 			w.cases, w.layout, took.Milliseconds(), memory>>20, least.Milliseconds(), took.Seconds()/least.Seconds())
 	}
 	fmt.Fprintln(table, "The floor is a Go program that only reads the same cassettes and decodes them with encoding/json.")
+	must(table.Flush())
+	timeSupport(table, binary, *runs)
 	must(table.Flush())
 }
 

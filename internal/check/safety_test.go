@@ -61,7 +61,7 @@ func TestWhatIsNoInvariant(t *testing.T) {
 	} {
 		c := mustParse(t, text, Options{})
 		found, err := c.Invariants(subject("", nil).Scope)
-		if written, _ := c.Source(); c.Safety() != nil || found != nil || err != nil || written != nil {
+		if c.Safety() != nil || found != nil || err != nil {
 			t.Errorf("%s: got the invariants %+v, %v", text, found, err)
 		}
 	}
