@@ -76,6 +76,17 @@ func (e *shapedExpr) run(ctx context.Context, s *Subject) Result {
 
 func (e *shapedExpr) whyPassed(s *Subject) string { return (&expr{text: e.key.text}).whyPassed(s) }
 
+func (e *shapedExpr) safety() rule {
+	if !strings.Contains(e.key.text, "trace") { // Most are spared a program of their own.
+		return nil
+	}
+	exact, err := exactExpr(e.key)
+	if err != nil {
+		return nil
+	}
+	return exact.safety()
+}
+
 // lift moves the plain constants of code into c, and returns code that looks them up.
 func (c *constants) lift(code string) string {
 	// The compiler checks patterns and formats, and Validate the names of vars, so those stay.
