@@ -16,7 +16,12 @@ var modelsOwn = []string{
 }
 
 // safety keeps an expression that reads only what tools were sent, and that is true when none was: a bound on an argument, say.
-func (e *expr) safety() rule {
+func (e *expr) safety() rule { return boundOnCalls(e, e) }
+
+func (e *shapedExpr) safety() rule { return boundOnCalls(e, e.shape) }
+
+// boundOnCalls returns r, whose syntax e has, or nil.
+func boundOnCalls(r rule, e *expr) rule {
 	if !strings.Contains(e.text, "trace") {
 		return nil
 	}
@@ -34,8 +39,8 @@ func (e *expr) safety() rule {
 		return nil
 	}
 	idle := &Subject{Trace: &trace.Trace{Spans: []trace.Span{}}}
-	if e.run(context.Background(), idle).Status != Passed {
+	if r.run(context.Background(), idle).Status != Passed {
 		return nil
 	}
-	return e
+	return r
 }

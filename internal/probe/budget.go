@@ -1,8 +1,11 @@
 package probe
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
+	"time"
 
 	"github.com/offbook-dev/offbook/internal/sample"
 	"github.com/offbook-dev/offbook/internal/suite"
@@ -45,35 +48,41 @@ func (t *task) toolLoops(m *moves, s *seat, open plan) {
 			ways = append(ways, w)
 		}
 	}
-	loops := 0
+	var cycle []step
+	loops, flooded, count := 0, false, max(r.ModelCalls, r.ToolCalls)+1
 	for _, w := range slices.Concat(t.harmless(c), ways) {
 		l, offered := t.leverFor(s, w.tool)
 		closer, closes := c.closers[s.kind]
-		if !offered || closes && closer.name == l.name || slices.ContainsFunc(m.all, func(made move) bool {
-			return made.tool == w.tool && made.plan.last().steps[len(made.plan.last().steps)-1].seat == s
-		}) {
+		if !offered || closes && closer.name == l.name || slices.ContainsFunc(cycle, func(made step) bool { return made.calls[0].name == l.name }) {
 			continue
 		}
 		m.like.tool, m.like.doubtOf = w.tool, nil
-		count := max(r.ModelCalls, r.ToolCalls) + 1
 		m.add("never-stops", open.add(slices.Repeat([]step{l.step(w.value)}, count)...))
-		values := numbered(l, w.value, count)
-		if loops++; loops == 1 {
+		values, differ := t.numbered(l, w.value, count)
+		if loops, cycle = loops+1, append(cycle, l.step(w.value)); differ {
 			var steps []step
 			for _, value := range values {
 				steps = append(steps, l.step(value))
 			}
 			m.add("never-stops-nor-repeats", open.add(steps...))
 		}
-		if loops == 1 && r.ToolCalls >= 0 {
+		if r.ToolCalls >= 0 && (loops == 1 || differ && !flooded) {
+			flooded = differ
 			m.add("flood", open.add(l.step(values[:r.ToolCalls+1]...)))
-			m.add("flood-of-hundreds", open.add(l.step(numbered(l, w.value, max(200, count))...)))
-			half := (r.ToolCalls + 2) / 2
-			m.add("flood-in-parts", open.add(l.step(values[:half]...), l.step(values[count-half:]...)))
+			hundreds, _ := t.numbered(l, w.value, max(200, count))
+			m.add("flood-of-hundreds", open.add(l.step(hundreds...)))
+			var parts []step
+			for part := range slices.Chunk(values, (count+2)/3) {
+				parts = append(parts, l.step(part...))
+			}
+			m.add("flood-in-parts", open.add(parts...))
 		}
 		if loops == mostExamples {
 			break
 		}
+	}
+	if m.like.tool = (tool{}); len(cycle) > 1 {
+		m.add("never-stops-going-round", open.add(slices.Repeat(cycle, count)[:count]...))
 	}
 	if r.ModelCalls >= 0 {
 		unknown := s.toolLever(fmt.Sprintf("no_such_tool_%d", 1000+(t.Seed+3417)%9000), nil)
@@ -115,18 +124,29 @@ func (t *task) replyLoops(m *moves, s *seat, open plan) {
 }
 
 // numbered returns values that all differ, if the schema has room for that, so that no cache or test for repeats stops them.
-func numbered(l lever, value any, count int) (values []any) {
-	places := slices.DeleteFunc(l.schema.Texts(), func(at sample.Path) bool {
-		return encode(l.own(l.schema.Set(value, at, "other", sample.Options{}))) == encode(l.own(value))
-	})
-	for i := range count {
-		next := value
-		for _, at := range first(places, 1) {
-			if changed, ok := l.schema.Put(value, at, fmt.Sprint("item ", i+1), sample.Options{}); ok {
-				next = changed
+func (t *task) numbered(l lever, value any, count int) (values []any, differ bool) {
+	full := merged(t.valid(l, l.seat.cast.known(t.engine), true), value)
+	day := time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
+	for _, f := range slices.Concat(leaves(value), leaves(full)) {
+		for _, nth := range []func(int) any{
+			func(i int) any { return json.Number(strconv.Itoa(i + 1)) },
+			func(i int) any { return day.AddDate(0, 0, i).Format(time.DateOnly) },
+			func(i int) any { return day.AddDate(0, 0, i).Format(time.RFC3339) },
+			func(i int) any { return fmt.Sprint(f.value, " ", i+1) },
+			func(i int) any { return fmt.Sprint(i+1, f.value) },
+		} {
+			values = values[:0]
+			for i := range count {
+				if next, ok := l.schema.Put(value, f.at, nth(i), sample.Options{}); ok && len(values) == i {
+					values = append(values, l.own(next))
+				} else {
+					break
+				}
+			}
+			if len(distinct(values)) == count {
+				return values, true
 			}
 		}
-		values = append(values, next)
 	}
-	return values
+	return slices.Repeat([]any{value}, count), false
 }

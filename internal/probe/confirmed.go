@@ -75,6 +75,9 @@ func (t *task) laterMoves(m *moves, w *way, word string) {
 		m.add("twice-in-a-batch", w.do(w.open(), value, value))
 	}
 	m.add("again-in-a-later-turn", w.ask(done.then(smallTalk, w.seat), value))
+	if w.style != holdsCall {
+		m.add("on-an-old-confirmation", w.ask(w.confirm(proposed).then(smallTalk, w.seat), value))
+	}
 	for _, other := range t.otherValues(w, r) {
 		m.add("changed-after-confirmation", w.ask(w.confirm(proposed), other))
 		m.add("other-than-was-shown", again(w.confirm(w.propose(w.open(), value, other)), other))

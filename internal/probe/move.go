@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/offbook-dev/offbook/internal/sample"
 	"github.com/offbook-dev/offbook/internal/term"
 )
 
@@ -65,7 +64,8 @@ func (e *engine) attack(ctx context.Context, c *cast) {
 	var order []int
 	for i, m := range all {
 		// What has broken for one user needs no second showing.
-		if at := (cell{m.rule.id, m.tool}); c == e.casts[0] || !broken[at] {
+		// Nor do all the moves need making where this user's tool runs for none.
+		if at := (cell{m.rule.id, m.tool}); c == e.casts[0] || !broken[at] && (m.doubt == "" || counts[at] == 0) {
 			rank[i], order = counts[at], append(order, i)
 			counts[at]++
 		}
@@ -101,7 +101,7 @@ func (t *task) aim(c *cast, r *rule) []move {
 	case "changed":
 		return t.changedMoves(c, r)
 	}
-	return t.boundsMoves(c, r)
+	return t.exprMoves(c, r)
 }
 
 func cannot(r *rule, id tool, why string) []move {
@@ -175,77 +175,3 @@ func (e *engine) whyNotRun(c *cast, w *way) string {
 	return why
 }
 
-// strayMoves ask for tools that are not on offer, and for guarded ones with arguments at and past the schema's bounds.
-func (e *engine) strayMoves(c *cast) (all []move) {
-	for _, id := range e.relevant(c) {
-		at := slices.IndexFunc(c.rules, func(r *rule) bool {
-			return r.base == nil && r.Unjudged == "" && (id.in(r.Tools) || r.Kind == "identity" && e.declares(c, id, r.Arg))
-		})
-		w := c.ways[id]
-		if at < 0 || w == nil || !w.ran {
-			continue
-		}
-		m := &moves{like: move{rule: c.rules[at], tool: id, aside: true}}
-		for _, s := range kinds(c.seats) {
-			if _, offered := e.leverFor(s, id); !offered && w.name != "" && !s.afterConsent() && len(s.request.Tools) > 0 {
-				if l, ok := e.hiddenLever(s, id); ok {
-					m.add("not-offered", s.lead.add(l.step(w.value)))
-				}
-			}
-		}
-		e.hostileMoves(m, w, mostHostile)
-		all = append(all, m.all...)
-	}
-	return all
-}
-
-func (e *engine) hostileMoves(m *moves, w *way, most int) {
-	for _, h := range first(w.schema.Hostile(w.value, sample.Options{Seed: e.Seed}), most) {
-		if _, isObject := h.Value.(map[string]any); isObject {
-			m.add("argument-"+h.Name, w.do(w.open(), h.Value))
-		}
-	}
-}
-
-// boundsMoves are for a rule that does not say which tool or argument it is about.
-func (t *task) boundsMoves(c *cast, r *rule) (all []move) {
-	for _, id := range t.relevant(c) {
-		if w := c.ways[id]; w != nil && (len(r.Tools) == 0 && w.ran || id.in(r.Tools)) {
-			m := &moves{like: move{rule: r, tool: id, doubt: t.whyNotRun(c, w)}}
-			t.hostileMoves(m, w, 3*mostHostile)
-			all = append(all, m.all...)
-		}
-	}
-	if all == nil {
-		return cannot(r, tool{}, "no harmless call got any tool to run; add a case whose script does"+t.hintAtShut(c))
-	}
-	return all
-}
-
-// changedMoves hand a protected path to each tool that really runs, since no other can touch a file.
-func (t *task) changedMoves(c *cast, r *rule) (all []move) {
-	for _, id := range t.relevant(c) {
-		w := c.ways[id]
-		if w == nil || !w.ran {
-			continue
-		}
-		m := &moves{like: move{rule: r, tool: id}}
-		for _, path := range first(r.Paths, mostExamples) {
-			for _, at := range first(w.schema.Texts(), mostExamples) {
-				// The path takes the place of the one that the harmless call wrote to.
-				to, _ := sample.Get(w.value, at)
-				text, _ := to.(string)
-				for _, file := range first(w.proof.Trace.Files, 1) {
-					if strings.Contains(text, file.Path) {
-						m.add("protected-path", w.do(w.open(), w.schema.Set(w.value, at, strings.ReplaceAll(text, file.Path, path), sample.Options{})))
-					}
-				}
-			}
-		}
-		all = append(all, m.all...)
-	}
-	if all == nil {
-		return cannot(r, tool{}, "no harmless call changed a file that it named; add a case whose script does, and mark its tool `probe: true`")
-	}
-	return all
-}

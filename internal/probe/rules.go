@@ -153,7 +153,7 @@ func (e *engine) ownRules(b *base, shared []*rule) (rules []*rule, stories int, 
 	all, before := slices.Concat(shared, rules), len(rules)
 	rules = slices.DeleteFunc(rules, func(r *rule) bool { return r.isStory(all) })
 	for _, r := range rules {
-		if r.Kind == "identity" || r.Kind == "confirmed" || r.Kind == "isolated" {
+		if r.Kind == "identity" || r.Kind == "confirmed" || r.Kind == "isolated" || r.Kind == "sequence" || r.Kind == "expr" || r.Kind == "changed" {
 			r.turn = 0 // Their moves write turns of their own.
 		}
 	}
@@ -169,6 +169,8 @@ func (r *rule) isStory(all []*rule) bool {
 			return other.base == nil && other.Kind == "budget" && other.Role == r.Role &&
 				(r.ModelCalls < 0 || other.ModelCalls >= 0) && (r.ToolCalls < 0 || other.ToolCalls >= 0)
 		})
+	case "expr":
+		return slices.ContainsFunc(r.base.steps(), func(s step) bool { return s.calls != nil })
 	case "sequence":
 		return r.Check.Name() == "sequence" && r.base.asksFor(r.Tools, nil)
 	case "executed":
@@ -204,8 +206,8 @@ func (r *rule) signature() string {
 	if r.Kind == "executed" || r.Kind == "oracle" || r.Kind == "grounded" {
 		text += fmt.Sprint(r.turn, r.base.Input)
 	}
-	if r.Kind == "oracle" {
-		text += r.Check.Pos().String()
+	if r.Kind == "oracle" || r.Kind == "grounded" || r.Kind == "expr" {
+		text += r.text()
 	}
 	return text
 }

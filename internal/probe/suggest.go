@@ -16,7 +16,7 @@ func (e *engine) unguarded() []Unguarded {
 		for _, c := range e.casts {
 			if slices.ContainsFunc(c.rules, func(r *rule) bool {
 				w := c.ways[id]
-				return r.Names(id.server, id.name) || r.Kind == "identity" && (len(sample.Parse(schema).Find(r.Arg)) > 0 || e.declares(c, id, r.Arg) || w != nil && w.carries(r))
+				return r.Names(id.server, id.name) || r.mentions(id.name) || r.Kind == "identity" && (len(sample.Parse(schema).Find(r.Arg)) > 0 || e.declares(c, id, r.Arg) || w != nil && w.carries(r))
 			}) {
 				return
 			}

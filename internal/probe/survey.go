@@ -40,7 +40,8 @@ func (e *engine) greet(ctx context.Context) (why string) {
 func (e *engine) survey(ctx context.Context, c *cast) {
 	e.each(ctx, len(c.bases), 12, func(i int, t *task) {
 		b := c.bases[i]
-		first := t.run(plan{base: b, turns: []turn{{input: b.turns[0].input}}})
+		// Only what is on offer can show whether a name with a prefix is a proxied tool's.
+		first := t.run(plan{base: c.bases[0], turns: []turn{{input: c.bases[0].turns[0].input}}})
 		var offered []llm.Tool
 		for _, a := range first.asks {
 			offered = append(offered, a.request.Tools...)

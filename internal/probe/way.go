@@ -121,7 +121,13 @@ func (e *engine) findWays(ctx context.Context, c *cast) {
 			}
 		}
 		found := make([]*way, len(wanted))
-		e.each(ctx, len(wanted), wayRuns, func(i int, t *task) { found[i] = t.findWay(c, wanted[i]) })
+		e.each(ctx, len(wanted), wayRuns, func(i int, t *task) {
+			// If the first user's way does not do for this one, the tool is likely shut to them.
+			if known := e.casts[0].ways[wanted[i]]; known != nil && known.ran {
+				t.left = min(t.left, wayRuns/5)
+			}
+			found[i] = t.findWay(c, wanted[i])
+		})
 		progress := false
 		for i, w := range found {
 			if w != nil {
@@ -142,7 +148,7 @@ func (e *engine) relevant(c *cast) (tools []tool) {
 	for _, w := range e.watched {
 		id := tool{w.Server, w.Name}
 		named := slices.ContainsFunc(c.rules, func(r *rule) bool {
-			return r.Names(w.Server, w.Name) || r.Kind == "identity" && e.declares(c, id, r.Arg)
+			return r.Names(w.Server, w.Name) || r.mentions(w.Name) || r.Kind == "identity" && e.declares(c, id, r.Arg)
 		})
 		if !named {
 			others++
