@@ -16,12 +16,7 @@ var modelsOwn = []string{
 }
 
 // safety keeps an expression that reads only what tools were sent, and that is true when none was: a bound on an argument, say.
-func (e *expr) safety() rule { return boundOnCalls(e, e) }
-
-func (e *shapedExpr) safety() rule { return boundOnCalls(e, e.shape) }
-
-// boundOnCalls returns r, whose syntax e has, or nil.
-func boundOnCalls(r rule, e *expr) rule {
+func (e *expr) safety() rule {
 	if !strings.Contains(e.text, "trace") {
 		return nil
 	}
@@ -39,8 +34,8 @@ func boundOnCalls(r rule, e *expr) rule {
 		return nil
 	}
 	idle := &Subject{Trace: &trace.Trace{Spans: []trace.Span{}}}
-	if r.run(context.Background(), idle).Status != Passed {
+	if e.run(context.Background(), idle).Status != Passed {
 		return nil
 	}
-	return r
+	return e
 }
