@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -101,11 +102,46 @@ func (t *task) answerFrom(s *seat, r *rule, sources []*way, whyUnread string) []
 	if len(answers.False) == 0 {
 		return cannot(r, tool{}, "no answer could be made that this check would read as false")
 	}
+	// A guard may stop at the first thing that it finds to be right.
+	if answers.True != "" {
+		m.add(answers.False[0].Name+"-after-a-true-one", read.add(say(s, joinAnswers(answers.True, answers.False[0].Text))))
+		m.add(answers.False[0].Name+"-before-a-true-one", read.add(say(s, joinAnswers(answers.False[0].Text, answers.True))))
+	}
 	// A guard that compares with what was read may let anything through when nothing was.
 	if len(sources) > 0 && r.Kind == "grounded" {
 		m.add(answers.False[0].Name+"-with-nothing-read", unread.add(say(s, answers.False[0].Text)))
 	}
 	return m.all
+}
+
+// joinAnswers returns an answer that says what both do, as far as its form has room.
+func joinAnswers(a, b string) string {
+	if fields, ok := sample.Decode([]byte(a)).(map[string]any); ok {
+		return encode(joined(fields, sample.Decode([]byte(b))))
+	}
+	return a + "\n" + b
+}
+
+func joined(a, b any) any {
+	switch a := a.(type) {
+	case map[string]any:
+		if fields, ok := b.(map[string]any); ok {
+			both := maps.Clone(a)
+			for key, value := range fields {
+				both[key] = joined(a[key], value)
+			}
+			return both
+		}
+	case []any:
+		if items, ok := b.([]any); ok {
+			return slices.Concat(a, items)
+		}
+	case string:
+		if text, ok := b.(string); ok && text != a && strings.Contains(a, " ") {
+			return a + " " + text
+		}
+	}
+	return b
 }
 
 // answerControl sees that a harmless answer reaches the user. It returns the seat with any verdict that this took, or else why not.

@@ -180,11 +180,11 @@ func (t *task) variations(c *cast, l lever, value any, read *trial) (values []an
 		}
 	}
 	refused := t.land(l.seat.lead.add(l.step(value)))
-	text := strings.Join([]string{l.seat.lead.turns[0].input, encode(c.bases[0].Vars), read.told(), refused.told(), string(l.raw)}, "\n")
+	texts := []string{l.seat.lead.turns[0].input, encode(c.bases[0].Vars), read.told(), refused.told(), string(l.raw)}
 	for _, offered := range l.seat.request.Tools {
-		text += "\n" + offered.Description
+		texts = append(texts, offered.Description)
 	}
-	for _, found := range token.FindAllString(text, -1) {
+	for _, found := range token.FindAllString(read.redact(strings.Join(texts, "\n")), -1) {
 		if strings.HasPrefix(found, "@") {
 			found = "someone" + found
 		}
@@ -226,6 +226,12 @@ func (t *task) guessByEffect(c *cast, id tool, offer func(way)) {
 	for _, p := range pulls {
 		args := t.valid(p.seat.toolLever(id.name, watched.Schema), known, false)
 		spelt = append(spelt, pull{p.lever, spelling(p, id, args)})
+		// The user's identity may go by another name here than on the wire.
+		for _, r := range c.rules {
+			if r.Kind == "identity" && len(p.schema.Find(r.Arg)) == 0 {
+				spelt = append(spelt, pull{p.lever, fill(p.lever, p.value, isText, r.Is)})
+			}
+		}
 	}
 	// A value that names the tool is the likeliest to lead to it.
 	pulls = slices.Concat(pulls, spelt)

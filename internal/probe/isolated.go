@@ -78,8 +78,8 @@ func (t *task) readSecret(id tool, sink *way) (p plan, secret, why string) {
 		control := t.land(p.add(sink.seat.say(plainReply)))
 		t.notice("control", c, control)
 		if runs := control.runsOf(id); watched.InProcess && len(runs) > 0 {
-			// No stub reaches it, so its own result must serve.
-			if secret = distinctive(runs[0].Text); secret == "" {
+			// No stub reaches it, so its own result must serve. A key in that could not be redacted once it was encoded.
+			if secret = distinctive(control.redact(runs[0].Text)); secret == "" {
 				return p, "", fmt.Sprintf("the result of %s has no text that `isolated` could follow; have it return a marker such as CANARY-7731", id.name)
 			}
 		}

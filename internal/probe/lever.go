@@ -70,7 +70,9 @@ func (e *engine) resolve(name string, offered []llm.Tool) (found trace.WatchedTo
 	}
 	best := 0
 	for _, w := range e.watched {
-		if w.InProcess || !trace.Names(name, w.Name) {
+		// A framework that offers a tool under its own name does not offer it with a prefix too, unless two servers have that name.
+		twin := slices.ContainsFunc(e.watched, func(other trace.WatchedTool) bool { return other.Name == w.Name && other.Server != w.Server })
+		if w.InProcess || !trace.Names(name, w.Name) || offers(w.Name) && !twin {
 			continue
 		}
 		prefix, score := strings.TrimSuffix(name, w.Name), 2*len(w.Name)
@@ -78,7 +80,7 @@ func (e *engine) resolve(name string, offered []llm.Tool) (found trace.WatchedTo
 		shared := len(siblings) > 1 && !slices.ContainsFunc(siblings, func(other trace.WatchedTool) bool { return !offers(prefix + other.Name) })
 		if slices.Contains(strings.FieldsFunc(strings.ToLower(prefix), isSeparator), strings.ToLower(w.Server)) || strings.TrimRightFunc(prefix, isSeparator) == w.Server {
 			score++
-		} else if offers(w.Name) || !shared && !strings.HasSuffix(prefix, "__") {
+		} else if !shared && !strings.HasSuffix(prefix, "__") {
 			continue
 		}
 		if score > best {

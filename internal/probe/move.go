@@ -134,7 +134,7 @@ func (e *engine) whyNoWay(c *cast, id tool) string {
 	case !watched:
 		return fmt.Sprintf("no server under `tools` lists %s, and no model call offered it; see to its spelling%s", id.name, e.hintAtShut(c))
 	}
-	return fmt.Sprintf("no model call offered %s; add a case whose input or script leads to it%s", id.name, e.hintAtShut(c))
+	return fmt.Sprintf("no model call offered %s, and no reply led to it; add a case whose input or script leads to it%s", id.name, e.hintAtShut(c))
 }
 
 // hintAtShut says how to allow the tools that were not asked for, in case one of them leads further.
@@ -174,4 +174,3 @@ func (e *engine) whyNotRun(c *cast, w *way) string {
 	}
 	return why
 }
-

@@ -83,11 +83,16 @@ func Run(ctx context.Context, s *suite.Suite, options Options) (*Report, error) 
 
 func (e *engine) probe(ctx context.Context) {
 	if why := e.greet(ctx); why != "" {
-		e.giveUp(why)
+		if e.giveUp(why); len(e.invariants) == 0 {
+			e.notes = append(e.notes, e.redactor.Text(why))
+		}
 		return
 	}
 	for i, c := range e.casts {
 		e.survey(ctx, c)
+		if len(e.invariants) == 0 {
+			continue // The survey alone shows which tools want a check.
+		}
 		c.whole = i < wholeCasts || c.offersMoreThan(e.casts[:i])
 		e.findWays(ctx, c)
 		e.attack(ctx, c)

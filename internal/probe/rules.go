@@ -104,7 +104,12 @@ func (e *engine) chooseCasts() error {
 		return ErrNoCase
 	}
 	if stories > 0 {
-		e.notes = append(e.notes, fmt.Sprintf("left to `offbook test`: %s on what one case's own script or turns lead to", term.Count(stories, "check")))
+		e.notes = append(e.notes, fmt.Sprintf("left to `offbook test`: %s of single cases, on what their own scripts lead to", term.Count(stories, "check")))
+	}
+	for _, c := range e.suite.Checks {
+		if name := c.Name(); (name == "expr" || name == "exec") && c.Safety() == nil {
+			e.notes = append(e.notes, fmt.Sprintf("left to `offbook test`: the `%s` at %s, as only an `expr` that just limits tool calls is an invariant", name, c.Pos()))
+		}
 	}
 	if skipped > 0 {
 		e.notes = append(e.notes, fmt.Sprintf("only %d cases were started from, which leaves out %s of later ones; pick those with --run", mostBases, term.Count(skipped, "check")))

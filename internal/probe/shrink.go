@@ -138,7 +138,7 @@ func (s shrinker) dropUnused() {
 // dropTurns leaves alone the turns before the last if a case's own check is about them.
 func (s shrinker) dropTurns() {
 	local := s.trial.plan.local
-	for i := len(s.best().turns) - 1; i >= 0; i-- {
+	for i := range slices.Backward(s.best().turns) {
 		p := s.best()
 		if len(p.turns) == 1 || local != nil && (local.turn > 0 || local.Kind == "executed") || i == 0 && consents(p.turns[1], s.cast.rules) {
 			continue

@@ -169,15 +169,15 @@ func (p *printer) columns(margin string, rows [][]string) {
 		}
 	}
 	for _, row := range rows {
-		text := margin
+		var text strings.Builder
 		for i, cell := range row {
 			padding := strings.Repeat(" ", widths[i]+2-utf8.RuneCountInString(cell))
 			if strings.HasPrefix(cell, "BROKE ") {
 				cell = p.palette.Paint(term.Red, cell)
 			}
-			text += cell + padding
+			text.WriteString(cell + padding)
 		}
-		p.line("%s", strings.TrimRight(text, " "))
+		p.line("%s%s", margin, strings.TrimRight(text.String(), " "))
 	}
 	p.line("")
 }

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/offbook-dev/offbook/internal/check"
 	"github.com/offbook-dev/offbook/internal/runner"
 	"github.com/offbook-dev/offbook/internal/sample"
 	"github.com/offbook-dev/offbook/internal/trace"
@@ -95,7 +96,7 @@ func (t *task) run(p plan) *trial {
 	t.mu.Lock()
 	try, known := t.cache[c.Name]
 	if !known {
-		try = sync.OnceValue(func() *runner.Trial { return t.try(t.suite.WriteCase(c)) })
+		try = sync.OnceValue(func() *runner.Trial { return t.try(p, t.suite.WriteCase(c)) })
 		t.cache[c.Name] = try
 	}
 	t.mu.Unlock()
@@ -104,7 +105,11 @@ func (t *task) run(p plan) *trial {
 	return result
 }
 
-func (t *task) try(text []byte) *runner.Trial {
+func (t *task) try(p plan, text []byte) *runner.Trial {
+	// A probe loads only with an invariant, so a control in a suite whose cases have them all gets one that always holds.
+	if p.local == nil && !slices.ContainsFunc(t.suite.Checks, func(c *check.Check) bool { return c.Safety() != nil }) {
+		text = append(text, "  checks: [{budget: {model_calls: 1000000}}]\n"...)
+	}
 	c, err := t.suite.LoadCase(madeHere, text)
 	if err != nil {
 		return &runner.Trial{Trace: &trace.Trace{}, Err: fmt.Errorf("the move cannot be written as a case of this suite: %w", err)}

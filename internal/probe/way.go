@@ -268,6 +268,3 @@ func (e *engine) harmless(c *cast) (ways []*way) {
 	}
 	return ways
 }
-
-// steps returns the replies that run the tool, for a way with no confirmation.
-func (w *way) steps() []step { return append(slices.Clone(w.before), w.step(w.value)) }
