@@ -10,7 +10,7 @@ import (
 const (
 	shrinkRuns = 60
 	// mostShrunk is how many breaks of one invariant by one tool get a case of their own.
-	mostShrunk = 4
+	mostShrunk = 2
 )
 
 // shrinkAll shrinks the smallest breaks of each invariant and tool, and merges the rest into those.

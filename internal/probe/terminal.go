@@ -46,27 +46,15 @@ func (p *printer) heading(colour term.Colour, word string, one Probe) {
 
 func sameCell(a, b Probe) bool { return a.invariant == b.invariant && a.Tool == b.Tool }
 
-// breaks shows the shortest case for each invariant and tool.
+// breaks shows each case once, by invariant and tool, the shortest first.
 func (p *printer) breaks() {
 	cases := slices.DeleteFunc(slices.Clone(p.Probes), func(one Probe) bool { return one.Outcome != Broke || one.SameAs != "" })
 	slices.SortStableFunc(cases, func(a, b Probe) int {
 		return cmp.Or(a.invariant-b.invariant, cmp.Compare(a.Tool, b.Tool), strings.Count(a.YAML, "\n")-strings.Count(b.YAML, "\n"))
 	})
-	for i, one := range cases {
-		if i > 0 && sameCell(cases[i-1], one) {
-			continue
-		}
+	for _, one := range cases {
 		p.heading(term.Red, "BROKE", one)
 		p.line("%s", term.Indent("  ", term.Safe(one.Message)))
-		var others []string
-		for _, other := range cases[i+1:] {
-			if sameCell(other, one) {
-				others = append(others, other.Name)
-			}
-		}
-		if others != nil {
-			p.line("  So did %s, which --json has.", term.Line(strings.Join(others, ", ")))
-		}
 		p.line("  Paste this under `cases:`. It fails until the guard is fixed.\n\n%s\n", term.Indent("  ", term.Safe(strings.TrimRight(one.YAML, "\n"))))
 	}
 }
