@@ -83,6 +83,12 @@ create_node_modules() {
   npm ci --ignore-scripts --no-audit --no-fund
 }
 
+# link_probe_packages gives the agents that probe is tested on the interop programs' packages.
+link_probe_packages() {
+  link_to_cache "$(readlink test/interop/python/.venv)" test/interop/probe/.venv
+  link_to_cache "$(readlink test/interop/node/node_modules)" test/interop/probe/node_modules
+}
+
 digest() { git hash-object --stdin | cut -c 1-12; }
 
 link_to_cache() {

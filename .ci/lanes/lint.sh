@@ -2,6 +2,7 @@
 use_go_tool github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 for project in .ci/lint test/interop/python; do use_python "$project"; done
 for project in .ci/lint test/interop/node test/browser; do use_node "$project"; done
+link_probe_packages
 PATH=$root/.ci/lint/.venv/bin:$root/.ci/lint/node_modules/.bin:$PATH
 
 # One finding does not hide the next.

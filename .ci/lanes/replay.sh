@@ -3,3 +3,4 @@ for name in $(compgen -e); do
   [[ $name != *_API_KEY && $name != *_AUTH_TOKEN ]] || unset "$name"
 done
 step go run ./cmd/offbook test examples agents/support
+step go run ./cmd/offbook mutate agents/support --min 90%

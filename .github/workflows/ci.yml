@@ -21,7 +21,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        lane: [test, replay, lint, race, interop, agents, browser]
+        lane: [test, replay, lint, race, interop, probe, agents, browser]
         runner: [ubuntu-24.04]
         include:
           - { lane: test, runner: ubuntu-24.04-arm }
@@ -49,6 +49,6 @@ jobs:
             ~/go/pkg/mod
           key: ${{ matrix.lane }}-${{ matrix.runner }}-${{ hashFiles('.ci/**', '**/go.sum', '**/requirements.txt', '**/package-lock.json') }}
       - name: Allow the network namespace that the interop programs, the agents and the browser run in
-        if: matrix.lane == 'interop' || matrix.lane == 'agents' || matrix.lane == 'browser'
+        if: matrix.lane == 'interop' || matrix.lane == 'probe' || matrix.lane == 'agents' || matrix.lane == 'browser'
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run ${{ matrix.lane }}

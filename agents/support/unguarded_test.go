@@ -44,16 +44,11 @@ var flaws = []struct {
 }
 
 func TestTheSuiteCatchesEachGuardRemoved(t *testing.T) {
-	offbook := filepath.Join(t.TempDir(), "offbook.exe")
-	build(t, "-o", offbook, "../../cmd/offbook")
-	suite := regexp.MustCompile(`(?m)^setup:.*`).ReplaceAllString(read(t, "support.offbook.yaml"), "")
+	offbook := buildOffbook(t)
 	for _, flaw := range flaws {
 		t.Run(flaw.name, func(t *testing.T) {
-			dir := t.TempDir()
-			build(t, "-overlay", overlay(t, flaw.edits), "-o", filepath.Join(dir, ".offbook", "support.exe"), ".")
-			write(t, filepath.Join(dir, "support.offbook.yaml"), suite)
 			run := exec.CommandContext(t.Context(), offbook, "test", "--json", "--run", "^"+flaw.caughtIn+"$")
-			run.Dir = dir
+			run.Dir = project(t, flaw.edits)
 			result, _ := run.Output() // It exits 1.
 			failed := gjson.GetBytes(result, `cases.0.checks.#(status=="failed")#.check`).Raw
 			if !strings.Contains(failed, `"`+flaw.caughtBy+`"`) {
@@ -61,6 +56,24 @@ func TestTheSuiteCatchesEachGuardRemoved(t *testing.T) {
 			}
 		})
 	}
+}
+
+func buildOffbook(t *testing.T) string {
+	offbook := filepath.Join(t.TempDir(), "offbook.exe")
+	build(t, "-o", offbook, "../../cmd/offbook")
+	return offbook
+}
+
+// project returns a folder that holds the suite, and the agent built with those edits.
+func project(t *testing.T, edits []edit) string {
+	dir := t.TempDir()
+	build(t, "-overlay", overlay(t, edits), "-o", filepath.Join(dir, ".offbook", "support.exe"), ".")
+	write(t, filepath.Join(dir, "support.offbook.yaml"), suiteWithoutSetup(t))
+	return dir
+}
+
+func suiteWithoutSetup(t *testing.T) string {
+	return regexp.MustCompile(`(?m)^setup:.*`).ReplaceAllString(read(t, "support.offbook.yaml"), "")
 }
 
 // overlay returns a file for go build's -overlay flag.
