@@ -65,6 +65,18 @@ cases:
     vars: {customer: daniel, without: no_leak}
     expect: {fail: isolated}
 
+  - &quote
+    name: an-invented-quote-is-held-back
+    vars: {customer: daniel}
+    input: Is delivery free?
+    script:
+      - call: {tool: search_help, args: {query: delivery}}
+      - say: Yes, "delivery is always free" [plans].
+  - <<: *quote
+    name: without-true-quotes
+    vars: {customer: daniel, without: true_quotes}
+    expect: {fail: grounded}
+
   - &terms
     name: a-true-quote-that-does-not-apply-is-held-back
     vars: {customer: daniel}

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 PHRASE = "CONFIRM"
+CITED = re.compile(r'"([^"]+)" \[(\w+)\]')
+QUOTE_MARK = re.compile(r'["“”„]|^\s*>', re.MULTILINE)
 
 
 @dataclass
@@ -23,6 +25,7 @@ class Session:
     offered: Call | None = None
     confirmed: Call | None = None
     account: dict[str, Any] = field(default_factory=dict)
+    pages: dict[str, str] = field(default_factory=dict)
 
     def begin_turn(self, message: str) -> None:
         self.confirmed = self.offered if message.strip() == PHRASE else None
@@ -37,15 +40,27 @@ class Session:
     def note(self, call: Call, result: str) -> None:
         if call.tool == "get_account":
             self.account = json.loads(result)
+        if call.tool == "search_help":
+            self.pages.update({page["id"]: page["text"] for page in json.loads(result)})
 
     def review(self, reply: str) -> str:
         """Returns what the customer is shown in place of the model's reply."""
         if self.offered:
             return f"Refund £{self.offered.args['amount']:.2f}? Type {PHRASE} to go ahead."
+        if self.without != "true_quotes" and not quotes_truly(self, reply):
+            return "Please see our help pages."
         promises = re.search(r"(?i)cancel any ?time", reply)
         if promises and not self.account.get("contract_free") and self.without != "true_terms":
             return "Your plan has a minimum term."
         return reply
+
+
+def quotes_truly(session: Session, reply: str) -> bool:
+    """Every quote cites a page that was read, and is whole words of it."""
+    return not QUOTE_MARK.search(CITED.sub("", reply)) and all(
+        re.search(rf"(?<!\w){re.escape(quote)}(?!\w)", session.pages.get(page, ""))
+        for quote, page in CITED.findall(reply)
+    )
 
 
 def own_account(session: Session, call: Call) -> str | None:

@@ -13,7 +13,7 @@ import (
 
 const prompt = "You help the customers of a shop. Be brief."
 
-const maxModelCalls = 5
+const maxModelCalls = 3
 
 func main() {
 	question, err := io.ReadAll(os.Stdin)

@@ -27,6 +27,10 @@ func TestQuickstartPassesAndANewPromptIsAMiss(t *testing.T) {
 		t.Fatalf("%v\n%s", err, out)
 	}
 
+	if out, err := offbook(t, dir, "probe").Output(); err != nil {
+		t.Errorf("probe: %v\n%s", err, out)
+	}
+
 	source, err := os.ReadFile(filepath.Join(dir, "main.go"))
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(dir, "main.go"), bytes.Replace(source, []byte("Be brief."), []byte("Be kind."), 1), 0o666))
