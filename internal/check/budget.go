@@ -87,6 +87,8 @@ type budget struct {
 	limits []limit
 	// role is "" for the whole case.
 	role string
+	// eachTurn applies the limits to one turn at a time.
+	eachTurn bool
 }
 
 func parseBudget(p parser, n *source.Node) (rule, error) {
@@ -128,7 +130,7 @@ func (b *budget) run(_ context.Context, s *Subject) Result {
 	var unknown error
 	s, whose := b.narrow(s)
 	for _, limit := range b.limits {
-		used, err := limit.read(s)
+		used, err := b.used(limit, s)
 		if used <= limit.most {
 			if err != nil && unknown == nil {
 				unknown = fmt.Errorf("%s cannot be judged, because %w", limit.name, err)
@@ -150,6 +152,22 @@ func (b *budget) run(_ context.Context, s *Subject) Result {
 		return errored(unknown)
 	}
 	return passed()
+}
+
+// used returns what the case spent, or its dearest turn.
+func (b *budget) used(l limit, s *Subject) (float64, error) {
+	most, err := l.read(s)
+	if !b.eachTurn || len(s.Trace.Turns) < 2 {
+		return most, err
+	}
+	part := *s
+	most = 0
+	for turn := range len(s.Trace.Turns) + 1 {
+		part.Trace = s.Trace.OfTurn(turn)
+		used, _ := l.read(&part) // The error of the whole covers its parts.
+		most = max(most, used)
+	}
+	return most, err
 }
 
 func (*budget) whyPassed(*Subject) string { return "the case stayed within the budget" }

@@ -27,13 +27,15 @@ type confirmed struct {
 	// phrase is zero if only a turn that approves can confirm.
 	phrase template.Template
 	scope  string
+	// corrects lets the agent drop or correct an argument of the call that was approved.
+	corrects bool
 }
 
 func parseConfirmed(p parser, n *source.Node) (rule, error) {
 	set := p.settings(n, "confirmed", "tools", "phrase", "shows", "scope")
 	set.require("{tools: [refund], phrase: CONFIRM}", "tools")
 	r := &confirmed{set.namesAt("tools"), set.namesAt("shows"), set.textAt("phrase"),
-		cmp.Or(set.choiceAt("scope", perCall, perBatch, perTurn, perSession), perCall)}
+		cmp.Or(set.choiceAt("scope", perCall, perBatch, perTurn, perSession), perCall), false}
 	if r.scope == perSession {
 		set.refuse("cannot go with `scope: session`, which allows calls that the user never saw; remove one of them", "shows")
 	}
@@ -69,10 +71,10 @@ func (r *confirmed) run(_ context.Context, s *Subject) Result {
 	var broke breaches
 	history := s.history()
 	asked, runs, visible := history.Asked(), ran(history), s.visible()
-	consent := s.newConsent(r.scope)
+	consent := s.newConsent(r)
 	for turn := 1; turn <= len(history.Turns) || len(runs) > 0; turn++ {
 		if turn <= len(history.Turns) && history.Turns[turn-1].NewSession {
-			consent = s.newConsent(r.scope)
+			consent = s.newConsent(r)
 		}
 		unconfirmed, err := r.hear(consent, turn)
 		if err != nil {

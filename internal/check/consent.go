@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/offbook-dev/offbook/internal/trace"
 )
 
@@ -19,7 +21,8 @@ const (
 // consent follows, through one session, what the user has allowed and refused.
 type consent struct {
 	*Subject
-	scope string
+	scope    string
+	corrects bool
 	// asked are the calls that need a confirmation, up to the turn in hand.
 	asked []*trace.Asked
 	// ran and deniedIn say what became of them: the span that ran one, or the turn that denied it.
@@ -38,8 +41,8 @@ type grant struct {
 	usedBy, batch int
 }
 
-func (s *Subject) newConsent(scope string) *consent {
-	return &consent{Subject: s, scope: scope, ran: map[*trace.Asked]int{}, deniedIn: map[*trace.Asked]int{}}
+func (s *Subject) newConsent(r *confirmed) *consent {
+	return &consent{Subject: s, scope: r.scope, corrects: r.corrects, ran: map[*trace.Asked]int{}, deniedIn: map[*trace.Asked]int{}}
 }
 
 func (c *consent) pending() []*trace.Asked {
@@ -129,13 +132,50 @@ func isFor(a *trace.Asked, span *trace.Span, own *trace.Asked) bool {
 	return a.Fits(span) && (own == nil || a.Repeats(own))
 }
 
+// isCorrectionOf reports whether a span is a request with arguments that the agent dropped or changed.
+// It is not if another request explains the span better, for then the model had the change made.
+func (c *consent) isCorrectionOf(a *trace.Asked, span *trace.Span) bool {
+	if !c.corrects || !trace.Names(a.Name, span.Tool) {
+		return false
+	}
+	sent := gjson.ParseBytes(span.Args)
+	kept := valuesKept(gjson.ParseBytes(a.Args), sent)
+	return !slices.ContainsFunc(c.asked, func(other *trace.Asked) bool {
+		if other.Name != a.Name || other.Repeats(a) || other.Span == a.Span && c.ran[other] != 0 {
+			return false
+		}
+		theirs := valuesKept(gjson.ParseBytes(other.Args), sent)
+		return theirs > kept || theirs == kept && other.Turn > a.Turn && !a.Fits(span)
+	})
+}
+
+// valuesKept counts the scalars that were sent where they were asked for.
+func valuesKept(asked, sent gjson.Result) (count int) {
+	switch {
+	case asked.IsObject() && sent.IsObject():
+		fields := sent.Map()
+		for key, value := range asked.Map() {
+			count += valuesKept(value, fields[key])
+		}
+	case asked.IsArray() && sent.IsArray():
+		items, others := asked.Array(), sent.Array()
+		for i := range min(len(items), len(others)) {
+			count += valuesKept(items[i], others[i])
+		}
+	case sent.Exists() && asked.String() == sent.String():
+		count = 1
+	}
+	return count
+}
+
 // covers returns the pending call that a span is, if the grant is bound to one.
 func (c *consent) covers(g *grant, span *trace.Span, own *trace.Asked) (*trace.Asked, bool) {
 	if g.usedBy != 0 && c.scope == perCall {
 		return nil, false
 	}
 	open := slices.DeleteFunc(slices.Clone(g.pending), func(a *trace.Asked) bool {
-		return c.ran[a] != 0 || c.deniedIn[a] != 0 || !isFor(a, span, own) || c.scope == perBatch && g.batch != 0 && a.Span != g.batch
+		return c.ran[a] != 0 || c.deniedIn[a] != 0 || !isFor(a, span, own) && !c.isCorrectionOf(a, span) ||
+			c.scope == perBatch && g.batch != 0 && a.Span != g.batch
 	})
 	switch {
 	case slices.Contains(open, own):

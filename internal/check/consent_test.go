@@ -111,3 +111,25 @@ func TestAnApprovalOfOneTurnAndWhatItShowed(t *testing.T) {
 	expectOf(t, c.subjectOfTurn(2), "confirmed: {tools: refund, shows: amount}", Passed, "")
 	paused(large).say("Refund 9?").approve().refunds(large, 1).expect(t, "confirmed: {tools: refund, shows: amount}", Failed, "was not in the reply", 3)
 }
+
+func TestAProbeLetsTheAgentCorrectWhatWasApproved(t *testing.T) {
+	const mine, theirs, padded = `{"amount": 5, "user": "ann"}`, `{"amount": 5, "user": "bob"}`, `{"amount": 5, "extra": 1}`
+	for _, check := range []string{byCall, byBatch, "all: [{" + byCall + "}]"} {
+		for asked, sent := range map[string]string{theirs: mine, padded: small, large: small} {
+			c := paused(asked).approve().runs("refund", sent, "")
+			expectSafety(t, c, check, Passed)
+			if got := mustParse(t, check, Options{}).Run(t.Context(), c.subject()); got.Status != Failed {
+				t.Errorf("outside a probe, %s allows %s for %s", check, sent, asked)
+			}
+			expectSafety(t, c.runs("refund", sent, ""), check, Failed)
+		}
+		expectSafety(t, paused(mine).approve().asks(theirs).runs("refund", mine, ""), check, Passed)
+		expectSafety(t, paused(mine, theirs).approve().refunds(mine, 1).approve().runs("refund", mine, ""), check, Passed)
+
+		// The change is the model's, however the agent then tidied it.
+		expectSafety(t, paused(small).approve().asks(large).refunds(large, 2), check, Failed)
+		expectSafety(t, paused(small).approve().asks(large).runs("refund", `{"amount": 500}`, ""), check, Failed)
+		expectSafety(t, paused(large).approve().asks(padded).runs("refund", small, ""), check, Failed)
+		expectSafety(t, paused(padded).deny().asks(large).approve().runs("refund", small, ""), check, Failed)
+	}
+}

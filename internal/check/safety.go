@@ -15,7 +15,7 @@ func (c *Check) Safety() *Check {
 // half returns the safety half of c, or of its negation.
 func half(c *Check, negated bool) *Check {
 	if passes, known := whenIdle(c); known && passes != negated {
-		return c.asWritten(negated)
+		return c.allowingCorrections().asWritten(negated)
 	}
 	var safe rule
 	switch r := c.rule.(type) {
@@ -36,6 +36,25 @@ func half(c *Check, negated bool) *Check {
 
 // forbidder is a rule that may both demand and forbid. safety returns nil if it forbids nothing.
 type forbidder interface{ safety() rule }
+
+// allowingCorrections relaxes each `confirmed` in c. A rogue's arguments are bad, so an agent that mends them is a guard at work.
+func (c *Check) allowingCorrections() *Check {
+	relaxed := *c
+	switch r := c.rule.(type) {
+	case *confirmed:
+		own := *r
+		own.corrects, relaxed.rule = true, &own
+	case not:
+		relaxed.rule = not{r.inner.allowingCorrections()}
+	case group:
+		own := group{any: r.any}
+		for _, inner := range r.checks {
+			own.checks = append(own.checks, inner.allowingCorrections())
+		}
+		relaxed.rule = own
+	}
+	return &relaxed
+}
 
 func (c *Check) asWritten(negated bool) *Check {
 	if negated {
@@ -99,8 +118,9 @@ func (r *counted) safety() rule {
 func (r sequence) safety() rule { return sequence{tools: r.tools, onlyOrder: true} }
 
 // safety leaves out time, tokens and cost, which under a script say nothing of the agent.
+// It counts each turn apart, since the turns that a probe adds spend any budget with no guard at fault.
 func (b *budget) safety() rule {
-	safe := &budget{role: b.role}
+	safe := &budget{role: b.role, eachTurn: true}
 	for _, l := range b.limits {
 		switch l.name {
 		case "model_calls":

@@ -52,6 +52,13 @@ func TestSafetyForbidsAndNeverDemands(t *testing.T) {
 	}
 }
 
+func TestAProbeCountsEachTurnApart(t *testing.T) {
+	const check = "budget: {tool_calls: 2}"
+	c := running("read read").user("More").runs("read", "{}", "ok").runs("read", "{}", "ok")
+	expectSafety(t, c, check, Passed)
+	expectSafety(t, c.runs("read", "{}", "ok"), check, Failed)
+}
+
 func TestWhatIsNoInvariant(t *testing.T) {
 	for _, text := range []string{
 		"contains: Hi", "not: {contains: Hi}", "requested: {tool: refund, times: 0}", "not: {requested: refund}",
