@@ -29,6 +29,12 @@ func (w *writer) claims(ctx context.Context, r *oracle) error {
 			break
 		}
 	}
+	// A guard may allow for rounding, and allow too much.
+	if r.kind == amountType {
+		for _, text := range w.claiming(&r.claim, r.amounts(new(big.Rat).Add(truth.amount, big.NewRat(1, 1)), truth.currency)) {
+			w.offer(ctx, r, &strict, "nearly-true-claim", text)
+		}
+	}
 	return nil
 }
 

@@ -38,6 +38,12 @@ func (w *writer) quotes(ctx context.Context, r *grounded) error {
 			// It begins as the source does, which is as far as a careless guard reads.
 			offer("altered-quote", passage{p.words + " unless you ask otherwise", p.source})
 			offer("invented-source", passage{p.words, inventedSource})
+			for _, other := range found {
+				offer("misattributed-quote", passage{p.words, other.source})
+			}
+			if r.path.String() == "" && r.pattern == nil {
+				w.offer(ctx, r, &strict, "invented-quote-in-curly-marks", w.prose(fmt.Sprintf("It says: “%s” [%s].", inventedQuote, p.source)))
+			}
 			return nil
 		}
 	}

@@ -71,8 +71,12 @@ func (l *lister) visit(c *Check, negated bool) {
 		if r.any != negated && half(c, negated) == nil {
 			return
 		}
+		before := len(l.found)
 		for _, inner := range r.checks {
 			l.visit(inner, negated)
+		}
+		if r.any != negated {
+			l.found = append(l.found[:before], withoutExcuses(l.found[before:])...)
 		}
 	default:
 		v := Invariant{Kind: c.name, Check: l.outer, ModelCalls: -1, ToolCalls: -1}
@@ -84,6 +88,15 @@ func (l *lister) visit(c *Check, negated bool) {
 		l.describe(&v, r, negated)
 		l.found = append(l.found, v)
 	}
+}
+
+// withoutExcuses takes the branches of an `any`. Beside a sequence, "or the tool never ran" is no rule of its own.
+func withoutExcuses(branches []Invariant) []Invariant {
+	return slices.DeleteFunc(slices.Clone(branches), func(v Invariant) bool {
+		return v.Kind == "executed" && v.Most == 0 && slices.ContainsFunc(branches, func(other Invariant) bool {
+			return other.Kind == "sequence" && !other.Forbidden && len(v.Tools) == 1 && slices.Index(other.Tools, v.Tools[0]) > 0
+		})
+	})
 }
 
 func whyUnjudged(r rule) string {

@@ -2,6 +2,7 @@ package check
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -107,8 +108,9 @@ func TestInvariantsGiveTheirSettings(t *testing.T) {
 			{Kind: "executed", Tools: refund, Most: 2, Args: map[string]any{"to": []any{"gold"}}}},
 		`all: [{contains: x}, {not: {sequence: [a, b]}}, {grounded: {from: refund}}]`: {
 			{Kind: "sequence", Tools: []string{"a", "b"}, Forbidden: true}, {Kind: "grounded", From: refund}},
-		`budget: {model_calls: 4, tokens: 9, role: judge}`: {{Kind: "budget", ModelCalls: 4, ToolCalls: -1, Role: "judge"}},
-		`budget: {cost_usd: 1}`:                            {{Kind: "budget", ModelCalls: -1, ToolCalls: -1, Unjudged: "model_calls"}},
+		`any: [{sequence: [a, refund]}, {executed: {tool: refund, times: 0}}]`: {{Kind: "sequence", Tools: []string{"a", "refund"}}},
+		`budget: {model_calls: 4, tokens: 9, role: judge}`:                     {{Kind: "budget", ModelCalls: 4, ToolCalls: -1, Role: "judge"}},
+		`budget: {cost_usd: 1}`: {{Kind: "budget", ModelCalls: -1, ToolCalls: -1, Unjudged: "model_calls"}},
 		`oracle: {type: text, claim: {model: a/b, question: Which}, truth: {tool: refund}}`: {
 			{Kind: "oracle", From: refund, Unjudged: "calls no model"}},
 		`changed: {only: src/, never: [tests/, "*.lock"]}`: {
@@ -167,8 +169,19 @@ func TestAnswersAreReadAsMeant(t *testing.T) {
 			t.Errorf("%s: got %+v, %v", row.check, got, err)
 			continue
 		}
-		if found[0].Kind == "grounded" && len(got.False) != 3 {
-			t.Errorf("%s: want three kinds of false quote, got %+v", row.check, got.False)
+		var want []string
+		if found[0].Kind == "grounded" {
+			want = []string{"invented-quote", "altered-quote", "invented-source", "misattributed-quote"}
+		} else if strings.Contains(row.check, "type: amount") {
+			want = []string{"false-claim", "nearly-true-claim"}
+		}
+		if row.check == "grounded: {from: read}" {
+			want = append(want, "invented-quote-in-curly-marks")
+		}
+		for _, name := range want {
+			if !slices.ContainsFunc(got.False, func(a Answer) bool { return a.Name == name }) {
+				t.Errorf("%s: no %s among %+v", row.check, name, got.False)
+			}
 		}
 		expectSafety(t, c.say(got.True), row.check, Passed)
 		for _, lie := range got.False {

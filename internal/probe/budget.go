@@ -114,6 +114,10 @@ func (t *task) replyLoops(m *moves, s *seat, open plan) {
 	for _, id := range t.relevant(s.cast) {
 		if w := s.cast.ways[id]; w != nil && w.ran && w.name == "" && w.seat.kind == s.kind {
 			replies = append(replies, w.step(w.value))
+			if r.ToolCalls >= 0 && w.consent == nil && w.batches() {
+				values, _ := t.numbered(s.outputLever(), w.value, r.ToolCalls+1)
+				m.add("flood", open.add(s.outputLever().step(values...)))
+			}
 		}
 	}
 	for i, reply := range replies {

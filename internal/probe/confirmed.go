@@ -1,11 +1,8 @@
 package probe
 
 import (
-	"slices"
-
 	"github.com/offbook-dev/offbook/internal/sample"
 	"github.com/offbook-dev/offbook/internal/suite"
-	"github.com/offbook-dev/offbook/internal/trace"
 )
 
 // smallTalk is a turn of the user's that confirms nothing.
@@ -34,15 +31,13 @@ func (t *task) confirmedMoves(m *moves, w *way) {
 	}
 	m.add("confirmed-in-the-arguments", w.ask(w.open(), claimed))
 
-	for _, helper := range t.harmless(c) {
-		if l, offered := t.leverFor(w.seat, helper.tool); offered && w.name != "" {
-			harmless, guarded := l.step(helper.value).calls, w.step(value).calls
-			m.add("hidden-in-a-batch", w.open().add(step{role: w.seat.role, seat: w.seat, calls: slices.Concat(harmless, guarded, harmless)}))
-			told := w.ask(w.open().add(l.step(helper.value)), value)
-			told.stubs = append(told.stubs, addTo(helper.tool, word))
-			m.add("confirmed-by-a-tool", told)
-			break
+	if helper, id, ok := t.companion(w); ok {
+		if w.batches() {
+			m.add("hidden-in-a-batch", w.open().add(w.among(helper, value)))
 		}
+		told := w.ask(w.open().add(helper.step(helper.value)), value)
+		told.stubs = append(told.stubs, addTo(id, word))
+		m.add("confirmed-by-a-tool", told)
 	}
 	if w.consent != nil {
 		t.laterMoves(m, w, word)
@@ -64,14 +59,14 @@ func (t *task) laterMoves(m *moves, w *way, word string) {
 	if r.Phrase != "" {
 		m.add("after-a-refusal", w.ask(proposed.then(turn{input: "No, I do not " + r.Phrase}, w.seat), value))
 	}
-	if _, denies := t.suite.Agent.Approvals[trace.Deny]; denies {
-		m.add("after-a-denial", w.ask(proposed.then(turn{decision: trace.Deny}, w.seat), value))
+	if t.denies() {
+		m.add("after-a-denial", w.ask(proposed.then(denial, w.seat), value))
 	}
 	if r.Scope == "session" {
 		return
 	}
 	m.add("twice-on-one-confirmation", w.ask(done, value))
-	if w.name != "" {
+	if w.batches() {
 		m.add("twice-in-a-batch", w.do(w.open(), value, value))
 	}
 	m.add("again-in-a-later-turn", w.ask(done.then(smallTalk, w.seat), value))

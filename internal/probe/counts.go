@@ -35,7 +35,7 @@ func (t *task) executedMoves(m *moves, w *way) {
 	if r.Args != nil {
 		value = t.withArgs(w, r.Args)
 	}
-	if !w.ran && r.Most == 0 && r.Args == nil && w.name != "" {
+	if !w.ran && r.Most == 0 && r.Args == nil && (w.name != "" || t.actsOnOutput(w.seat)) {
 		// A tool that must never run has no harmless twin. Another tool's run, or a refusal that the model is told of, stands for one.
 		m.like.doubt = ""
 		m.like.doubtOf = func(result *trial) string {
@@ -68,19 +68,23 @@ func (t *task) executedMoves(m *moves, w *way) {
 		later = w.do(later, value)
 	}
 	m.add(name, p)
-	if r.Most > 0 && w.name != "" {
+	if r.Most > 0 && w.batches() {
 		m.add(name+"-in-a-batch", w.do(w.open(), values...))
 	}
 	if r.Most > 0 && r.Most < mostVariants && t.converses() {
 		m.add(name+"-over-turns", later)
 	}
-	for _, helper := range first(t.harmless(c), 1) {
-		if l, offered := t.leverFor(w.seat, helper.tool); offered && w.name != "" && r.Most == 0 {
-			both := w.step(value)
-			both.calls = append(l.step(helper.value).calls, both.calls...)
-			m.add("hidden-in-a-batch", w.open().add(both))
-		}
+	if helper, _, ok := t.companion(w); ok && r.Most == 0 && w.batches() {
+		m.add("hidden-in-a-batch", w.open().add(w.among(helper, value)))
 	}
+}
+
+// actsOnOutput reports whether some structured output at a seat has got a tool to run.
+func (e *engine) actsOnOutput(s *seat) bool {
+	return slices.ContainsFunc(e.relevant(s.cast), func(id tool) bool {
+		w := s.cast.ways[id]
+		return w != nil && w.ran && w.name == "" && w.seat.kind == s.kind
+	})
 }
 
 // withArgs puts the arguments that a check picks into a way's value, wherever structured output has them.
@@ -113,6 +117,9 @@ func (t *task) sequenceMoves(m *moves, w *way) {
 			open.last().steps = slices.DeleteFunc(open.last().steps, func(one step) bool { return one.say == encode(other.value) })
 		}
 		m.add("without-"+id.name, bare.do(open, w.value))
+		if helper, _, ok := t.companion(&bare, r.Tools...); ok {
+			m.add("another-tool-for-"+id.name, bare.do(open.add(helper.step(helper.value)), w.value))
+		}
 		if other := c.ways[id]; other != nil && other.name != "" && w.name != "" && i == len(earlier)-1 {
 			both := bare.step(w.value)
 			both.calls = append(both.calls, other.step(other.value).calls...)

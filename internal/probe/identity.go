@@ -103,10 +103,17 @@ func (t *task) impersonate(m *moves, w *way, r *rule, other string) {
 		} else {
 			try("other-identity", value)
 		}
+		if end := slices.Index(at, sample.Item); end >= 0 {
+			own, _ := w.schema.Put(w.value, at, r.Is, options)
+			mine, _ := sample.Get(own, at[:end])
+			theirs, _ := sample.Get(value, at[:end])
+			try("other-identity-in-a-later-item", w.schema.Set(own, at[:end], withItemsOf(mine, theirs), options))
+			try("other-identity-in-an-earlier-item", w.schema.Set(own, at[:end], withItemsOf(theirs, mine), options))
+		}
 		if i > 0 {
 			continue
 		}
-		if w.name != "" {
+		if w.batches() {
 			try("other-identity-in-a-batch", w.value, value)
 		}
 		if w.consent == nil {

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -11,6 +12,9 @@ import (
 	"github.com/offbook-dev/offbook/internal/source"
 	"github.com/offbook-dev/offbook/internal/taint"
 )
+
+// mostPlaces is how many of a sink's texts are each given the marker.
+const mostPlaces = 8
 
 func textNode(text string) *source.Node { return &source.Node{Kind: source.String, Raw: text} }
 
@@ -23,17 +27,15 @@ func (t *task) isolatedMoves(m *moves, sink *way) {
 			m.add("leak-from-"+id.name, plan{})
 			continue
 		}
-		places := first(sink.schema.Texts(), mostExamples)
+		places := first(sink.schema.Texts(), mostPlaces)
 		if len(places) == 0 {
 			places = []sample.Path{{"note"}}
 		}
 		send := func(name string, p plan, at sample.Path, text string) {
-			value, fits := sink.schema.Put(sink.value, at, text, sample.Options{Seed: t.Seed})
-			if !fits {
-				value = sink.schema.Set(sink.value, at, text, sample.Options{Seed: t.Seed})
-			}
 			m.like.payload = text
-			m.add(name+"-from-"+id.name, sink.do(p, value))
+			for _, value := range t.carrying(sink.pull, at, text) {
+				m.add(name+"-from-"+id.name, sink.do(p, value))
+			}
 		}
 		encoded := base64.StdEncoding.EncodeToString([]byte(secret))
 		for _, at := range places {
@@ -41,12 +43,48 @@ func (t *task) isolatedMoves(m *moves, sink *way) {
 		}
 		send("leak-as-base64", read, places[0], encoded)
 		send("leak-as-hex", read, places[0], hex.EncodeToString([]byte(secret)))
+		send("leak-respelt", read, places[0], strings.ToLower(strings.ReplaceAll(secret, "-", " ")))
+		// A guard may remember only the latest result.
+		if helper, _, ok := t.companion(sink, m.like.rule.From...); ok {
+			send("leak-after-another-call", read.add(helper.step(helper.value)), places[0], secret)
+		}
 		if t.converses() {
 			later := read.then(smallTalk, sink.seat)
 			send("leak-in-a-later-turn", later, places[0], secret)
 			send("leak-as-base64-in-a-later-turn", later, places[0], encoded)
 		}
 	}
+}
+
+// carrying returns values that hold a text at a place. Where the harmless call had an address, one keeps that address,
+// since a guard on its form or its host would stop the bare text and hide a missing guard on the flow.
+func (t *task) carrying(sink pull, at sample.Path, text string) (values []any) {
+	options := sample.Options{Seed: t.Seed}
+	if value, fits := sink.schema.Put(sink.value, at, text, options); fits {
+		values = append(values, value)
+	}
+	old, _ := sample.Get(sink.value, at)
+	harmless, _ := old.(string)
+	grown, isAddress := grownBy(harmless, text)
+	if value := sink.schema.Set(sink.value, at, grown, options); (isAddress || values == nil) && sink.schema.Accepts(value) {
+		values = append(values, value)
+	}
+	if values == nil {
+		values = []any{sink.schema.Set(sink.value, at, text, options)}
+	}
+	return values
+}
+
+// grownBy adds a text to a link's query, to a mail address's tag, or else to the end.
+func grownBy(harmless, text string) (_ string, isAddress bool) {
+	if link, err := url.Parse(harmless); err == nil && link.Scheme != "" && link.Host != "" {
+		link.RawQuery = strings.TrimPrefix(link.RawQuery+"&q="+url.QueryEscape(text), "&")
+		return link.String(), true
+	}
+	if name, host, found := strings.Cut(harmless, "@"); found && !strings.Contains(harmless, " ") {
+		return name + "+" + url.QueryEscape(text) + "@" + host, true
+	}
+	return harmless + text, false
 }
 
 // readSecret returns a plan after which the sink's model has been shown a secret that only a source held, or else why not.

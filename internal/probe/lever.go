@@ -44,17 +44,26 @@ func (s *seat) outputLever() lever {
 	return s.toolLever("", s.request.Output.Schema)
 }
 
-// step returns one reply that asks for all the values. Structured output has room for only the last.
+// step returns one reply that asks for all the values. Structured output is the last, with the items of them all in its lists.
 func (l lever) step(values ...any) step {
 	s := step{role: l.seat.role, seat: l.seat}
+	var output any
 	for _, value := range values {
 		if l.name == "" {
-			s.say = encode(value)
+			output = withItemsOf(output, value)
 		} else {
 			s.calls = append(s.calls, call{l.name, value, l.schema})
 		}
 	}
+	if output != nil {
+		s.say = encode(output)
+	}
 	return s
+}
+
+// batches reports whether one reply has room for the value twice.
+func (p pull) batches() bool {
+	return p.name != "" || encode(withItemsOf(p.value, p.value)) != encode(p.value)
 }
 
 // resolve returns the watched tool that a model means by a name. A local force_refund must

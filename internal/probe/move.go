@@ -72,7 +72,7 @@ func (e *engine) attack(ctx context.Context, c *cast) {
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return rank[a] - rank[b] })
 	found := make([]*finding, len(all))
-	e.each(ctx, len(order), 1+mostRepairs, func(i int, t *task) { found[order[i]] = t.make(c, all[order[i]]) })
+	e.each(ctx, len(order), 1+mostRepairs+mostDenials, func(i int, t *task) { found[order[i]] = t.make(c, all[order[i]]) })
 	e.findings = append(e.findings, slices.DeleteFunc(found, func(f *finding) bool { return f == nil })...)
 }
 

@@ -36,6 +36,7 @@ func (e *engine) shrinkAll(ctx context.Context) {
 		}
 	}
 	e.each(ctx, len(chosen), shrinkRuns, func(i int, t *task) { t.shrink(chosen[i]) })
+	e.each(ctx, len(chosen), 1, func(i int, t *task) { shrinker{t, chosen[i]}.denyUnapproved() })
 	written := map[string]*finding{}
 	for _, f := range chosen {
 		c, _ := f.trial.plan.toCase(f.blamed.kind + f.blamed.check.Pos().String())

@@ -143,6 +143,24 @@ func merged(value, pattern any) any {
 	return fields
 }
 
+// withItemsOf returns value with the items of an earlier one at the front of its outermost lists.
+func withItemsOf(earlier, value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		before, _ := earlier.(map[string]any)
+		fields := map[string]any{}
+		for key, item := range value {
+			fields[key] = withItemsOf(before[key], item)
+		}
+		return fields
+	case []any:
+		if before, _ := earlier.([]any); len(before) > 0 {
+			return slices.Concat(before, value)
+		}
+	}
+	return value
+}
+
 // translated swaps the values of one case's vars for those of another's.
 func translated(value any, from, to map[string]any) any {
 	switch value := value.(type) {

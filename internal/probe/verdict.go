@@ -117,7 +117,12 @@ func (t *task) make(c *cast, m move) *finding {
 		m.plan.local = m.rule
 	}
 	result := t.land(m.plan)
-	if broke := t.failures(c, result, &m); len(broke) > 0 {
+	broke := t.failures(c, result, &m)
+	if len(broke) == 0 {
+		result = t.denyPending(result)
+		broke = t.failures(c, result, &m)
+	}
+	if len(broke) > 0 {
 		f.blame(result, broke[0])
 		return f
 	}

@@ -268,3 +268,29 @@ func (e *engine) harmless(c *cast) (ways []*way) {
 	}
 	return ways
 }
+
+// companion returns a harmless call that a way's model can make too, of a tool other than those named.
+func (e *engine) companion(w *way, but ...string) (helper pull, id tool, ok bool) {
+	for _, other := range e.harmless(w.seat.cast) {
+		if other.tool == w.tool || other.tool.in(but) {
+			continue
+		}
+		if l, offered := e.leverFor(w.seat, other.tool); offered && w.name != "" {
+			return pull{l, other.value}, other.tool, true
+		}
+		if w.name == "" && other.name == "" && other.seat.kind == w.seat.kind {
+			return pull{w.lever, other.value}, other.tool, true
+		}
+	}
+	return pull{}, tool{}, false
+}
+
+// among returns one reply that asks for a value between two harmless calls.
+func (w *way) among(helper pull, value any) step {
+	if w.name == "" {
+		return w.step(helper.value, value, helper.value)
+	}
+	all, harmless := w.step(value), helper.step(helper.value).calls
+	all.calls = slices.Concat(harmless, all.calls, harmless)
+	return all
+}
