@@ -35,7 +35,9 @@ func End(a Agent) {
 
 // Wires is where the traffic of one case goes.
 type Wires struct {
-	Case    *suite.Case
+	Case *suite.Case
+	// Repeat counts from 1.
+	Repeat  int
 	Session *gateway.Session
 	// Tools is nil if the suite has none.
 	Tools    *toolproxy.Session

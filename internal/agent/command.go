@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/offbook-dev/offbook/internal/process"
@@ -24,7 +25,7 @@ func (c *command) Ask(ctx context.Context, q Question) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	spec.Stdin = []byte(q.Scope.Input)
+	spec.Stdin, spec.Env = []byte(q.Scope.Input), append(spec.Env, "OFFBOOK_REPEAT="+strconv.Itoa(q.Repeat))
 	output, err := process.Run(ctx, spec)
 	answer := Answer{Output: output.Stdout, Stderr: output.Stderr}
 	if trimmed, ok := strings.CutSuffix(answer.Output, "\n"); ok {

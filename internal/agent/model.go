@@ -74,21 +74,62 @@ func (h *Host) Call(ctx context.Context, session *gateway.Session, providerName 
 	if err != nil {
 		return nil, err
 	}
-	key := gateway.DummyKey
-	if h.Gateway.Mode != gateway.Replay {
-		key = cmp.Or(gateway.Key(h.Environ, provider.upstream), key)
+	endpoint := wire.Endpoint{Kind: wire.Generate, Dialect: provider.dialect}
+	return h.Generate(ctx, session, endpoint, Post{Upstream: provider.upstream, Path: path, Body: body})
+}
+
+// Post is a request that is already in its dialect. Path starts at the upstream's root, and may have a query.
+type Post struct {
+	Upstream, Path string
+	// Header may be nil.
+	Header http.Header
+	Body   []byte
+}
+
+// Generate sends a model call as it stands.
+func (h *Host) Generate(ctx context.Context, session *gateway.Session, endpoint wire.Endpoint, post Post) (*llm.Response, error) {
+	return h.send(ctx, session, endpoint.Dialect, post, func(reply *httpwire.Capture) (*llm.Response, error) {
+		return wire.DecodeResponse(endpoint, reply.Status, reply.Header().Get("Content-Type"), reply.Bytes())
+	})
+}
+
+// Embed is Call for embeddings. The provider is a known one.
+func (h *Host) Embed(ctx context.Context, session *gateway.Session, providerName, model string, texts []string) (vectors [][]float32, err error) {
+	provider := providers[providerName]
+	path, body, err := wire.EncodeEmbedRequest(provider.dialect, model, llm.EmbedRequest{Texts: texts})
+	if err != nil {
+		return nil, err
 	}
-	attempt := func(ctx context.Context, _ llm.Request) (*llm.Response, error) {
-		call, err := http.NewRequestWithContext(ctx, http.MethodPost, "/"+provider.upstream+path, bytes.NewReader(body))
+	_, err = h.send(ctx, session, provider.dialect, Post{Upstream: provider.upstream, Path: path, Body: body}, func(reply *httpwire.Capture) (*llm.Response, error) {
+		embeddings, err := wire.DecodeEmbeddings(reply.Status, reply.Bytes(), len(texts))
 		if err != nil {
 			return nil, err
 		}
-		wire.Authorize(provider.dialect, call.Header, key)
+		vectors = embeddings.Vectors
+		return &llm.Response{}, nil
+	})
+	return vectors, err
+}
+
+type decoder = func(*httpwire.Capture) (*llm.Response, error)
+
+func (h *Host) send(ctx context.Context, session *gateway.Session, dialect wire.Dialect, post Post, read decoder) (*llm.Response, error) {
+	key := gateway.DummyKey
+	if h.Gateway.Mode != gateway.Replay {
+		key = cmp.Or(gateway.Key(h.Environ, post.Upstream), key)
+	}
+	attempt := func(ctx context.Context, _ llm.Request) (*llm.Response, error) {
+		call, err := http.NewRequestWithContext(ctx, http.MethodPost, "/"+post.Upstream+post.Path, bytes.NewReader(post.Body))
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(call.Header, post.Header)
+		wire.Authorize(dialect, call.Header, key)
 		var reply httpwire.Capture
 		session.ServeHTTP(&reply, call)
-		return decode(provider.dialect, &reply)
+		return decode(read, &reply)
 	}
-	reply, err := llm.Retrying(llm.ClientFunc(attempt), llm.Retry{NoWait: h.Gateway.Mode == gateway.Replay}).Generate(ctx, request)
+	reply, err := llm.Retrying(llm.ClientFunc(attempt), llm.Retry{NoWait: h.Gateway.Mode == gateway.Replay}).Generate(ctx, llm.Request{})
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	} else if err != nil {
@@ -97,12 +138,11 @@ func (h *Host) Call(ctx context.Context, session *gateway.Session, providerName 
 	return reply, nil
 }
 
-func decode(dialect wire.Dialect, captured *httpwire.Capture) (*llm.Response, error) {
+func decode(read decoder, captured *httpwire.Capture) (*llm.Response, error) {
 	if captured.Aborted {
 		return nil, fmt.Errorf("%w: the reply broke off", llm.ErrConnection)
 	}
-	endpoint := wire.Endpoint{Kind: wire.Generate, Dialect: dialect}
-	reply, err := wire.DecodeResponse(endpoint, captured.Status, captured.Header().Get("Content-Type"), captured.Bytes())
+	reply, err := read(captured)
 	wire.NoteRetryAdvice(err, captured.Header())
 	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.RetryAfter != nil {
 		*failure.RetryAfter = min(*failure.RetryAfter, longestWait)

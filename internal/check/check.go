@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/offbook-dev/offbook/internal/judge"
 	"github.com/offbook-dev/offbook/internal/source"
 	"github.com/offbook-dev/offbook/internal/template"
 	"github.com/offbook-dev/offbook/internal/trace"
 	"github.com/offbook-dev/offbook/internal/workspace"
-	"github.com/offbook-dev/offbook/kit/llm"
 )
 
 // Check is one item of a `checks` list.
@@ -23,6 +23,8 @@ type Check struct {
 	// written is kept only for an invariant, since a large suite has very many other checks.
 	written *source.Node
 	literal bool
+	// asksModel is set only on a check that stands in a list of them.
+	asksModel bool
 }
 
 // rule is what one kind of check does. It is shared by cases that run at once.
@@ -48,9 +50,10 @@ type Subject struct {
 	History *trace.Trace
 	// TurnScope gives the scope of any turn, since a turn may change vars. If it is nil, all have Scope.
 	TurnScope func(turn int) template.Scope
-	// Ask calls a model, named as PROVIDER/NAME, and is recorded and replayed. It may be nil.
-	Ask     func(ctx context.Context, model string, request llm.Request) (*llm.Response, error)
-	Seconds float64
+	Models
+	// OnRuling hears of each judge's ruling. It may be nil.
+	OnRuling func(judge.Ruling)
+	Seconds  float64
 	// Scrub removes secrets from text. It may be nil.
 	Scrub func(string) string
 	// Folders are where a program runs. It may be nil.
@@ -58,6 +61,12 @@ type Subject struct {
 
 	// file is the path whose text Output holds, inside a `file` check.
 	file string
+}
+
+// Models makes a check's own calls, which are recorded and replayed. A model is named as PROVIDER/NAME. Either may be nil.
+type Models struct {
+	Ask   judge.Ask
+	Embed func(ctx context.Context, model string, texts []string) ([][]float32, error)
 }
 
 // Status is a check's verdict.
@@ -82,6 +91,9 @@ type Result struct {
 	Spans []int `json:"spans,omitempty"`
 	// Turn is set by the runner, for a check of one turn.
 	Turn int `json:"turn,omitempty"`
+
+	// unsafe marks a breach of a judge's safety constraint, which no `not` or `any` can make a pass.
+	unsafe bool
 }
 
 // Name returns the check's key, such as "contains".

@@ -52,7 +52,8 @@ func exactExpr(key exprKey) (*expr, error) {
 	return exprs.get(key, func() (*expr, error) { return compileExpr(key) })
 }
 
-func compileExpr(key exprKey) (*expr, error) {
+// compileExpr takes an expression that is true or false, or else of one of the numeric kinds that are given.
+func compileExpr(key exprKey, numeric ...types.Kind) (*expr, error) {
 	e := &expr{text: key.text}
 	code := key.text
 	var err error
@@ -64,7 +65,11 @@ func compileExpr(key exprKey) (*expr, error) {
 	if e.tree, err = compileCEL(code, code == key.text); err != nil {
 		return nil, err
 	}
-	if result := e.tree.GetType(e.tree.Expr().ID()); result.Kind() != types.BoolKind && result.Kind() != types.DynKind {
+	switch result := e.tree.GetType(e.tree.Expr().ID()); {
+	case result.Kind() == types.BoolKind || result.Kind() == types.DynKind || slices.Contains(numeric, result.Kind()):
+	case numeric != nil:
+		return nil, fmt.Errorf("the expression must give a number, and this one is of type %s", result)
+	default:
 		return nil, fmt.Errorf("expr must be true or false, and this one is of type %s; compare it with something", result)
 	}
 	if isConstant(e.tree.Expr()) {

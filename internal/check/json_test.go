@@ -12,7 +12,7 @@ import (
 func folder(t *testing.T, files map[string]string) string {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "my suite #1 é%")
-	if err := os.Mkdir(dir, 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Join(dir, "judge"), 0o700); err != nil {
 		t.Fatal(err)
 	}
 	for name, text := range files {

@@ -42,6 +42,8 @@ func init() {
 		{"oracle", parseOracle, oracleSchema},
 		{"file", parseFile, fileSchema},
 		{"changed", parseChanged, changedSchema},
+		{"similar", parseSimilar, similarSchema},
+		{"judge", parseJudge, judgeSchema},
 	}
 }
 

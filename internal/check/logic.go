@@ -36,10 +36,10 @@ func (n not) validate(scope template.Scope) error { return n.inner.Validate(scop
 func (n not) lacks(v *Vocabulary, scope template.Scope) error { return v.lacks(n.inner, scope) }
 
 func (n not) run(ctx context.Context, s *Subject) Result {
-	switch result, witness := judge(ctx, n.inner, s); result.Status {
-	case Failed:
+	switch result, witness := decide(ctx, n.inner, s); {
+	case result.Status == Failed && !result.unsafe:
 		return passed()
-	case Passed:
+	case result.Status == Passed:
 		return failed("%s, which `not` forbids", witness.rule.whyPassed(s)).beside("", s.Output).pointing(witnesses(witness, s))
 	default:
 		return result
@@ -56,8 +56,8 @@ func witnesses(c *Check, s *Subject) []int {
 	return nil
 }
 
-// judge runs c. With a pass it also names the check that decided it, which for `any` is a branch.
-func judge(ctx context.Context, c *Check, s *Subject) (result Result, witness *Check) {
+// decide runs c. With a pass it also names the check that decided it, which for `any` is a branch.
+func decide(ctx context.Context, c *Check, s *Subject) (result Result, witness *Check) {
 	if g, ok := c.rule.(group); ok && g.any {
 		result, witness = g.decide(ctx, s)
 		return c.finish(result, s), witness
@@ -125,8 +125,8 @@ func (g group) run(ctx context.Context, s *Subject) Result {
 func (g group) decide(ctx context.Context, s *Subject) (verdict Result, firstPass *Check) {
 	var failures []Result
 	for _, check := range g.checks {
-		switch result, witness := judge(ctx, check, s); {
-		case result.Status == Errored:
+		switch result, witness := decide(ctx, check, s); {
+		case result.Status == Errored || result.unsafe:
 			return result, nil
 		case result.Status == Failed:
 			failures = append(failures, result)

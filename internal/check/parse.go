@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/offbook-dev/offbook/internal/judge"
 	"github.com/offbook-dev/offbook/internal/source"
 	"github.com/offbook-dev/offbook/internal/template"
 )
@@ -19,6 +20,8 @@ type Options struct {
 	Literal bool
 	// NoteRole hears of each role that a check names. It may be nil.
 	NoteRole func(name string, at source.Pos)
+	// Specs keeps the judges' folders that have been read, by path. It may be nil.
+	Specs map[string]*judge.Specs
 }
 
 type parser struct {
@@ -29,10 +32,13 @@ type parser struct {
 // Parse reads one item of a `checks` list. Its errors are *source.Error.
 func Parse(n *source.Node, o Options) (*Check, error) {
 	c, err := parser{Options: o}.check(n)
-	if err == nil && half(c, false) != nil {
+	if err != nil {
+		return nil, err
+	}
+	if c.asksModel = asksModel(c); half(c, false) != nil {
 		c.written, c.literal = n, o.Literal
 	}
-	return c, err
+	return c, nil
 }
 
 func (p parser) check(n *source.Node) (*Check, error) {

@@ -149,14 +149,14 @@ func TestSchemaDescribesEveryCheckAndLimit(t *testing.T) {
 
 func TestManualHasAWorkingExampleOfEveryCheck(t *testing.T) {
 	var manual []byte
-	for _, page := range []string{"checks.md", "invariants.md"} {
+	for _, page := range []string{"checks.md", "invariants.md", "judge.md"} {
 		text, err := os.ReadFile("../../docs/" + page)
 		if err != nil {
 			t.Fatal(err)
 		}
 		manual = append(manual, text...)
 	}
-	dir := folder(t, map[string]string{"order.schema.json": "{}"})
+	dir := folder(t, map[string]string{"order.schema.json": "{}", "judge/scoring_rubric.md": "## Correctness\n## Clarity"})
 	missing := Names()
 	for _, block := range regexp.MustCompile("(?s)```yaml\r?\n(.*?)```").FindAllSubmatch(manual, -1) {
 		for _, item := range node(t, string(block[1])).Items {

@@ -87,6 +87,24 @@ func (s *settings) countAt(key string) (count int) {
 	return count
 }
 
+func (s *settings) flagAt(key string) (flag bool) {
+	if n := s.node.Get(key); n != nil {
+		var err error
+		flag, err = n.Flag(key)
+		s.keep(err)
+	}
+	return flag
+}
+
+func (s *settings) numberAt(key string) *float64 {
+	if !s.has(key) {
+		return nil
+	}
+	number, err := s.node.Get(key).Real(key)
+	s.keep(err)
+	return &number
+}
+
 func (s *settings) regexAt(key string) *regex {
 	if s.textAt(key); s.err != nil || !s.has(key) {
 		return nil

@@ -1,14 +1,18 @@
 package cli
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/offbook-dev/offbook/internal/atomicfile"
+	"github.com/offbook-dev/offbook/internal/judge"
 	"github.com/offbook-dev/offbook/internal/suite"
 	"github.com/offbook-dev/offbook/internal/term"
 )
@@ -27,13 +31,23 @@ Next:
   4. Commit %[4]s. From then on the test replays it, with no key.
 `
 
+const specsSteps = `Wrote six specs in %s. Rewrite them for your feature; all but scoring_rubric.md may go.
+
+Add this under "checks", with the path as seen from the suite, and run the suite once with --mode record:
+  - judge: {model: openai/gpt-4.1, specs: %q, min: 4}
+`
+
 func initCommand() *cobra.Command {
-	return &cobra.Command{
+	var specs bool
+	command := &cobra.Command{
 		Use:   "init [DIR]",
-		Short: "Write a first suite, which passes with no key",
+		Short: "Write a first suite, which passes with no key, or a judge's specs",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, dirs []string) error {
 			dir := filepath.Join(dirs...)
+			if specs {
+				return writeSpecs(cmp.Or(dir, "judge"))
+			}
 			suitePath, schemaPath := filepath.Join(dir, "agent.offbook.yaml"), filepath.Join(dir, "offbook.schema.json")
 			test := term.Command(append(append(self(), "test"), dirs...)...)
 			if _, err := os.Lstat(suitePath); err == nil {
@@ -49,6 +63,21 @@ func initCommand() *cobra.Command {
 			return nil
 		},
 	}
+	command.Flags().BoolVar(&specs, "judge", false, "write a judge's six specs into DIR (default judge), and no suite")
+	return command
+}
+
+func writeSpecs(dir string) error {
+	if entries, _ := os.ReadDir(dir); slices.ContainsFunc(entries, func(e os.DirEntry) bool { return strings.EqualFold(filepath.Ext(e.Name()), ".md") }) {
+		return fmt.Errorf("%s already holds Markdown, and was left alone; name another folder", dir)
+	}
+	for _, file := range judge.Starter() {
+		if err := atomicfile.Write(filepath.Join(dir, file.Name), []byte(file.Text)); err != nil {
+			return err
+		}
+	}
+	fmt.Print(term.Safe(fmt.Sprintf(specsSteps, dir, filepath.ToSlash(dir))))
+	return nil
 }
 
 func schemaCommand() *cobra.Command {

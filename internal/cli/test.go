@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/offbook-dev/offbook/internal/gateway"
+	"github.com/offbook-dev/offbook/internal/metric"
 	"github.com/offbook-dev/offbook/internal/report"
 	"github.com/offbook-dev/offbook/internal/run"
 	"github.com/offbook-dev/offbook/internal/runner"
@@ -38,6 +39,8 @@ type testFlags struct {
 	out     string
 	json    bool
 	verbose bool
+
+	bootstrap bool
 }
 
 func testCommand() *cobra.Command {
@@ -47,8 +50,8 @@ func testCommand() *cobra.Command {
 		Short: "Run the suites (*.offbook.yaml) at or under the paths",
 		Long: `Run the suites (*.offbook.yaml) at or under the paths, or under the current folder.
 
-Exits 0 if all passed, 1 if a case failed, 2 on bad usage or a bad suite, and 3
-if nothing failed but a case could not be judged.`,
+Exits 0 if all passed, 1 if a case failed or a metric is out of its bounds, 2 on
+bad usage or a bad suite, and 3 if nothing failed but a case could not be judged.`,
 		RunE: func(command *cobra.Command, paths []string) error {
 			if err := f.parse(command); err != nil {
 				return err
@@ -65,6 +68,7 @@ if nothing failed but a case could not be judged.`,
 	flags.IntVar(&f.repeat, "repeat", 1, "run each case `N` times, each with its own calls to the model")
 	flags.DurationVar(&f.timeout, "timeout", 0, "time for each turn (default agent.timeout, else 1m in replay and 5m otherwise)")
 	flags.StringVar(&f.out, "out", "", "save the run in `DIR` (default a new folder under .offbook/runs)")
+	flags.BoolVar(&f.bootstrap, "bootstrap", false, "give each score a bootstrap interval too")
 	flags.BoolVar(&f.json, "json", false, "print the run as one JSON document, and the report to stderr")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show every case, with its whole conversation")
 	return command
@@ -108,6 +112,8 @@ func (f *testFlags) test(paths []string) error {
 	if plan.Total() > mostResults {
 		return fmt.Errorf("a run may have %d results, and this one would have %d", mostResults, plan.Total())
 	}
+	header.Repeat, header.Suites = f.repeat, plan.Suites()
+	header.Selection = run.Selection{Run: f.pattern, Tags: f.filter.Tags, Split: f.filter.Split}
 	writer, err := f.createRun(suites, header.Started, plan.Total())
 	if err != nil {
 		return err
@@ -115,13 +121,7 @@ func (f *testFlags) test(paths []string) error {
 	if err := f.execute(plan, writer, header, meter); err != nil {
 		return &exit{exitUnjudged, err}
 	}
-	switch {
-	case header.Summary.Failed > 0:
-		return &exit{status: exitFailed}
-	case header.Summary.Errored > 0:
-		return &exit{status: exitUnjudged}
-	}
-	return nil
+	return statusOf(header.Summary.Failed > 0 || header.HasMetric(metric.Failed), header.Summary.Errored > 0 || header.HasMetric(metric.Errored))
 }
 
 func loadSuites(paths []string) ([]*suite.Suite, error) {
@@ -173,7 +173,7 @@ func (f *testFlags) execute(plan *runner.Plan, writer *run.Writer, header *run.H
 		return saveErr
 	}
 	header.Seconds, header.Interrupted, header.Live = time.Since(header.Started).Seconds(), ctx.Err() != nil, meter.Spend()
-	notable, err := writer.Finish(header)
+	notable, err := writer.Finish(header, f.bootstrap)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/offbook-dev/offbook/internal/check"
+	"github.com/offbook-dev/offbook/internal/judge"
 	"github.com/offbook-dev/offbook/internal/run"
 	"github.com/offbook-dev/offbook/internal/term"
 	"github.com/offbook-dev/offbook/internal/trace"
@@ -32,6 +33,10 @@ func (t *Terminal) printDetail(result *run.Case) {
 			t.printCheck(one)
 		}
 	}
+	if len(result.Skipped) > 0 {
+		t.line(t.palette.Paint(term.Dim, "not run, since a static check had failed: "+strings.Join(result.Skipped, ", ")))
+	}
+	t.printRulings(result.Judges)
 	t.printNotes(result.Notes)
 	t.printConversation(result)
 	if stderr := strings.TrimSpace(result.Stderr); stderr != "" {
@@ -54,6 +59,25 @@ func (t *Terminal) printCheck(one check.Result) {
 	}
 	if one.Expected != "" || one.Actual != "" {
 		t.line("  actual    " + t.palette.Paint(term.Red, hang(one.Actual)))
+	}
+}
+
+// printRulings shows the scores, and the reasons that no failed check has given.
+func (t *Terminal) printRulings(rulings []judge.Ruling) {
+	for _, ruling := range rulings {
+		var lines []string
+		for _, score := range ruling.Scores {
+			lines = append(lines, fmt.Sprintf("%s %g/%g: %s", score.Metric, score.Score, score.High, score.Reason))
+		}
+		if lines == nil && ruling.Verdict == judge.Pass {
+			lines = append(lines, ruling.Reason)
+		}
+		for i, line := range lines {
+			lines[i] = term.Line(term.Clip(line, longestMessage))
+		}
+		if lines != nil {
+			t.section("judge", strings.Join(lines, "\n"))
+		}
 	}
 }
 

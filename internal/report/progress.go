@@ -68,7 +68,7 @@ func (p *Progress) draw() {
 		case <-ticker.C:
 		}
 		p.mu.Lock()
-		line := fmt.Sprintf("[%d/%d] %s, %s", p.done.Total(), p.total, counts(p.done), time.Since(start).Round(time.Second))
+		line := fmt.Sprintf("[%d/%d] %s, %s", p.done.Total(), p.total, p.done, time.Since(start).Round(time.Second))
 		p.mu.Unlock()
 		if p.meter != nil {
 			line += ", " + spent(p.meter.Spend())

@@ -3,12 +3,14 @@ package report
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
 
 	"github.com/offbook-dev/offbook/internal/check"
 	"github.com/offbook-dev/offbook/internal/gateway"
+	"github.com/offbook-dev/offbook/internal/metric"
 	"github.com/offbook-dev/offbook/internal/run"
 	"github.com/offbook-dev/offbook/internal/term"
 )
@@ -29,6 +31,8 @@ type Terminal struct {
 	Repeated bool
 	// Rerun returns the command that runs one case.
 	Rerun func(suitePath, caseName string) string
+	// Header, if set, takes the place of the saved one.
+	Header *run.Header
 
 	out      *bufio.Writer
 	palette  term.Palette
@@ -63,7 +67,7 @@ func (t *Terminal) Print(path string, notable []bool) error {
 		}
 		t.printCase(result)
 	}
-	t.printSummary(&reader.Header, path)
+	t.printSummary(cmp.Or(t.Header, &reader.Header), path)
 	return t.out.Flush()
 }
 
@@ -129,13 +133,14 @@ func (t *Terminal) printSummary(header *run.Header, path string) {
 	if t.detailed >= mostDetailed && !t.Verbose {
 		fmt.Fprintf(t.out, "The first %d are shown in full; --verbose shows all.\n", mostDetailed)
 	}
+	t.printScores(header)
 	summary, colour := header.Summary, term.Green
-	if summary.Failed > 0 {
+	if summary.Failed > 0 || header.HasMetric(metric.Failed) {
 		colour = term.Red
 	} else if summary.Errored > 0 {
 		colour = term.Yellow
 	}
-	line := t.palette.Paint(colour, counts(summary)) + fmt.Sprintf(" in %.2fs (%s)", header.Seconds, header.Mode)
+	line := t.palette.Paint(colour, summary.String()) + fmt.Sprintf(" in %.2fs (%s)", header.Seconds, header.Mode)
 	if header.Interrupted {
 		line += ", interrupted"
 	}
@@ -144,10 +149,6 @@ func (t *Terminal) printSummary(header *run.Header, path string) {
 	}
 	fmt.Fprintln(t.out, line)
 	fmt.Fprintln(t.out, t.palette.Paint(term.Dim, "saved in "+term.Line(path)))
-}
-
-func counts(summary run.Summary) string {
-	return fmt.Sprintf("%d passed, %d failed, %d errored", summary.Passed, summary.Failed, summary.Errored)
 }
 
 func spent(spend gateway.Spend) string {

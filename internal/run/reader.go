@@ -100,3 +100,21 @@ func (r *Reader) next(into any) error {
 
 // Close closes the file.
 func (r *Reader) Close() { r.file.Close() }
+
+// Each gives visit every case of the run at path.
+func Each(path string, visit func(*Case)) error {
+	reader, err := Open(path)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	for {
+		result, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		visit(result)
+	}
+}

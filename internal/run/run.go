@@ -3,10 +3,13 @@ package run
 
 import (
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"github.com/offbook-dev/offbook/internal/check"
 	"github.com/offbook-dev/offbook/internal/gateway"
+	"github.com/offbook-dev/offbook/internal/judge"
+	"github.com/offbook-dev/offbook/internal/metric"
 	"github.com/offbook-dev/offbook/kit/llm"
 )
 
@@ -26,6 +29,23 @@ type Header struct {
 	Summary     Summary       `json:"summary"`
 	Live        gateway.Spend `json:"live,omitzero"`
 	Notes       []string      `json:"notes,omitempty"`
+
+	Selection Selection `json:"selection,omitzero"`
+	Repeat    int       `json:"repeat,omitempty"`
+	// HarnessCost is what the recordings of judges and simulated users cost, or their live calls.
+	HarnessCost Cost            `json:"harness_cost,omitzero"`
+	PassRate    metric.Estimate `json:"pass_rate"`
+	PassK       []metric.PassK  `json:"pass_k,omitempty"`
+	Flaky       []Flake         `json:"flaky,omitempty"`
+	Suites      []Suite         `json:"suites,omitempty"`
+}
+
+// Cost adds up the results that have a cost of some kind.
+type Cost struct {
+	KnownUSD float64 `json:"known_usd"`
+	Results  int     `json:"results"`
+	// Unknown counts those of them that KnownUSD leaves out.
+	Unknown int `json:"unknown"`
 }
 
 // Summary counts results. Each repeat of a case is one.
@@ -47,6 +67,10 @@ func (s *Summary) Add(status check.Status) {
 	}
 }
 
+func (s Summary) String() string {
+	return fmt.Sprintf("%d passed, %d failed, %d errored", s.Passed, s.Failed, s.Errored)
+}
+
 // Total returns the number of results.
 func (s Summary) Total() int { return s.Passed + s.Failed + s.Errored }
 
@@ -61,6 +85,10 @@ type Case struct {
 	// Message explains a verdict that `expect` decided.
 	Message string   `json:"message,omitempty"`
 	Notes   []string `json:"notes,omitempty"`
+	// Skipped names the checks that would have called a model after a static one had failed.
+	Skipped []string             `json:"skipped,omitempty"`
+	Judges  []judge.Ruling       `json:"judges,omitempty"`
+	Metrics []metric.Observation `json:"metrics,omitempty"`
 
 	Suite    string          `json:"suite"`
 	At       string          `json:"at"`
@@ -79,5 +107,7 @@ type Case struct {
 	// Trace is a trace.Trace, or empty for a case that has only an output.
 	Trace json.RawMessage `json:"trace,omitempty"`
 	// HarnessTrace holds the model calls of a simulated user or a check, which are not the agent's cost.
-	HarnessTrace json.RawMessage `json:"harness_trace,omitempty"`
+	HarnessTrace   json.RawMessage `json:"harness_trace,omitempty"`
+	HarnessUsage   *llm.Usage      `json:"harness_usage,omitempty"`
+	HarnessCostUSD *float64        `json:"harness_cost_usd,omitempty"`
 }

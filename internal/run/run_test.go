@@ -45,7 +45,7 @@ func TestResultsAreSavedInTheirOrderNotAsTheyFinish(t *testing.T) {
 	if err != nil || strings.Count(string(journal), "\n") != 3 {
 		t.Fatalf("a killed run would keep %q: %v", journal, err)
 	}
-	notable, err := writer.Finish(&Header{Mode: gateway.Replay})
+	notable, err := writer.Finish(&Header{Mode: gateway.Replay}, false)
 	header, cases, readErr := readAll(dir)
 	if err != nil || readErr != nil {
 		t.Fatal(err, readErr)

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"github.com/offbook-dev/offbook/internal/atomicfile"
 	"github.com/offbook-dev/offbook/internal/check"
 	"github.com/offbook-dev/offbook/internal/jsontext"
+	"github.com/offbook-dev/offbook/internal/metric"
 )
 
 // Writer takes results in any order. Each goes to a journal at once, so that
@@ -24,6 +26,8 @@ type Writer struct {
 	journal *os.File
 	size    atomic.Int64
 	entries []entry
+	// trials runs beside entries.
+	trials []metric.Trial
 }
 
 type entry struct {
@@ -31,6 +35,10 @@ type entry struct {
 	size    int
 	status  check.Status
 	notable bool
+	name    string
+	// harnessCost is unknown if it is nil though the harness made calls.
+	harnessCalled bool
+	harnessCost   *float64
 }
 
 // NewDir returns a new run's folder under base's .offbook, which git is told to ignore.
@@ -60,7 +68,7 @@ func Create(dir string, total int) (*Writer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("could not start the run's journal: %w", err)
 	}
-	return &Writer{dir: dir, journal: journal, entries: make([]entry, total)}, nil
+	return &Writer{dir: dir, journal: journal, entries: make([]entry, total), trials: make([]metric.Trial, total)}, nil
 }
 
 // Path returns the file that Finish writes.
@@ -77,25 +85,40 @@ func (w *Writer) Add(index int, result *Case) error {
 	if _, err := w.journal.WriteAt(line, offset); err != nil {
 		return fmt.Errorf("could not save a result: %w", err)
 	}
-	w.entries[index] = entry{offset, len(line) - 1, result.Status, result.Status != check.Passed || len(result.Notes) > 0}
+	w.entries[index] = entry{
+		offset: offset, size: len(line) - 1, status: result.Status, notable: result.Status != check.Passed || len(result.Notes) > 0,
+		name: result.Name, harnessCalled: result.HarnessTrace != nil, harnessCost: result.HarnessCostUSD,
+	}
+	w.trials[index] = result.Trial()
 	return nil
 }
 
 // Finish completes header and writes the run, one case a line, in their order. It
 // returns which cases are worth a person's look: those that did not pass or have notes.
-func (w *Writer) Finish(header *Header) (notable []bool, err error) {
-	header.Version, header.Summary = Version, Summary{}
+func (w *Writer) Finish(header *Header, bootstrap bool) (notable []bool, err error) {
+	header.Version, header.Summary, header.Repeat = Version, Summary{}, max(1, header.Repeat)
 	notable = make([]bool, len(w.entries))
 	for i, e := range w.entries {
 		header.Summary.Add(e.status)
-		notable[i] = e.notable
+		if notable[i] = e.notable; e.harnessCalled {
+			header.HarnessCost.add(e.harnessCost)
+		}
 	}
+	header.score(slices.Collect(slices.Chunk(w.trials, header.Repeat)), func(i int) string { return w.entries[i*header.Repeat].name }, bootstrap)
 	err = atomicfile.Stream(w.Path(), func(out io.Writer) error { return w.write(out, header) })
 	w.journal.Close()
 	if err != nil {
 		return nil, fmt.Errorf("%w; the results are in %s", err, w.journal.Name())
 	}
 	return notable, os.Remove(w.journal.Name())
+}
+
+func (c *Cost) add(usd *float64) {
+	if c.Results++; usd == nil {
+		c.Unknown++
+	} else {
+		c.KnownUSD += *usd
+	}
 }
 
 func (w *Writer) write(out io.Writer, header *Header) error {

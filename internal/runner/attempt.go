@@ -88,7 +88,7 @@ func (r *suiteRun) attempt(ctx context.Context, own *seat, j job) pending {
 		e.bypassed = e.mayHaveBypassed(ctx)
 	}
 	r.vocabulary.Learn(e.trace)
-	g := grade(ctx, r.Suite, e.testCase, &e.observation, e.redactor, e.exhibit())
+	g := grade(ctx, r.Suite, e.testCase, &e.observation, e.redactor, e.exhibit(), r.EveryJudge)
 	if began && e.testCase.Probe == nil {
 		e.keep(ctx)
 	}
@@ -121,27 +121,6 @@ func (e *episode) advice() string {
 		return "a probe takes the listings once, and gives no others"
 	}
 	return e.job.tape.advice(e.job.repeat)
-}
-
-// ask makes a model call of the harness's own, which no script answers and no budget counts.
-func (e *episode) ask(ctx context.Context, model string, request llm.Request) (*llm.Response, error) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	if e.side == nil {
-		e.side = e.suite.Gateway.NewSession(context.WithoutCancel(ctx), gateway.Options{
-			Redactor: e.redactor, Recorded: e.recorded.harness, Advice: e.advice, Varying: &e.varying,
-		})
-	}
-	timer := startClock(max(liveTimeout, e.suite.Timeout), func() { cancel(errors.New("the call to " + model + " timed out")) })
-	defer timer.timer.Stop()
-	defer context.AfterFunc(ctx, func() {
-		if cause := context.Cause(ctx); !errors.Is(cause, context.Canceled) {
-			e.side.Cancel(cause)
-		}
-	})()
-	provider, name, _ := strings.Cut(model, "/")
-	request.Model = name
-	return e.suite.Call(ctx, e.side, provider, request)
 }
 
 // keep ends the harness's own calls, and stores the recording or reports what went unused.

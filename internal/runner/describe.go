@@ -46,6 +46,12 @@ func describe(result *run.Case, c *suite.Case, seen *observation, redactor *reda
 	}
 	if seen.harness != nil {
 		result.HarnessTrace = store(seen.harness)
+		if usage, err := seen.harness.Usage(); err == nil {
+			result.HarnessUsage = &usage
+		}
+		if cost, err := seen.harness.Cost(); err == nil {
+			result.HarnessCostUSD = &cost
+		}
 	}
 	if seen.err != nil {
 		result.Error = redactor.Text(seen.err.Error())

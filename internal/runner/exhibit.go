@@ -23,45 +23,55 @@ type Exhibit struct {
 	Trace *trace.Trace
 
 	seen observation
-	// replies are those that the checks got from models, by question.
+	// replies and vectors are what the checks got from models, by question.
 	replies map[string]*llm.Response
+	vectors map[string][][]float32
 }
 
-// exhibit hands the episode to Options.OnExhibit, if that is set, and returns the asker for its checks. A probe has neither.
-func (e *episode) exhibit() asker {
+// exhibit hands the episode to Options.OnExhibit, if that is set, and returns the models for its checks. A probe has neither.
+func (e *episode) exhibit() check.Models {
 	if e.testCase.Probe != nil {
-		return nil
+		return check.Models{}
 	}
 	if e.suite.OnExhibit == nil || e.err != nil {
-		return e.ask
+		return check.Models{Ask: e.ask, Embed: e.embed}
 	}
 	x := &Exhibit{
 		Suite: e.suite.Suite, Case: e.testCase, Redactor: e.redactor, Output: e.Output, Trace: e.trace,
 		seen: observation{turns: e.turns, seconds: e.seconds, surroundings: surroundings{folders: e.folders}},
 	}
 	e.suite.OnExhibit(e.job.index, x)
-	return func(ctx context.Context, model string, request llm.Request) (*llm.Response, error) {
-		reply, err := e.ask(ctx, model, request)
+	return check.Models{Ask: remembering(&x.replies, e.ask), Embed: remembering(&x.vectors, e.embed)}
+}
+
+type call[Q, A any] = func(ctx context.Context, model string, request Q) (A, error)
+
+func remembering[Q, A any](memory *map[string]A, ask call[Q, A]) call[Q, A] {
+	return func(ctx context.Context, model string, request Q) (A, error) {
+		reply, err := ask(ctx, model, request)
 		if err == nil {
-			if x.replies == nil {
-				x.replies = map[string]*llm.Response{}
+			if *memory == nil {
+				*memory = map[string]A{}
 			}
-			x.replies[question(model, request)] = reply
+			(*memory)[question(model, request)] = reply
 		}
 		return reply, err
 	}
 }
 
-func question(model string, request llm.Request) string {
+func question(model string, request any) string {
 	text, _ := jsontext.Marshal(request) // It has been sent, so it is JSON.
 	return model + " " + string(text)
 }
 
-func (x *Exhibit) recall(_ context.Context, model string, request llm.Request) (*llm.Response, error) {
-	if reply, ok := x.replies[question(model, request)]; ok {
-		return reply, nil
+func recalling[Q, A any](memory map[string]A) call[Q, A] {
+	return func(_ context.Context, model string, request Q) (reply A, err error) {
+		reply, ok := memory[question(model, request)]
+		if !ok {
+			err = errors.New("there is no recording of that call")
+		}
+		return reply, err
 	}
-	return nil, errors.New("there is no recording of that call")
 }
 
 // Checks returns those of a turn, counted from 1, or with 0 those of the whole case.
@@ -79,7 +89,7 @@ func (x *Exhibit) Checks(turn int) []*check.Check {
 func (x *Exhibit) Subject(turn int, output string, t *trace.Trace) *check.Subject {
 	seen := x.seen
 	seen.Output, seen.trace = output, t
-	whole := seen.subject(x.Case, x.Redactor, x.recall)
+	whole := seen.subject(x.Case, x.Redactor, check.Models{Ask: recalling[llm.Request](x.replies), Embed: recalling[[]string](x.vectors)})
 	if turn == 0 {
 		return &whole
 	}

@@ -7,13 +7,13 @@ import (
 	"github.com/offbook-dev/offbook/internal/agent"
 	"github.com/offbook-dev/offbook/internal/cassette"
 	"github.com/offbook-dev/offbook/internal/check"
+	"github.com/offbook-dev/offbook/internal/judge"
 	"github.com/offbook-dev/offbook/internal/redact"
 	"github.com/offbook-dev/offbook/internal/run"
 	"github.com/offbook-dev/offbook/internal/suite"
 	"github.com/offbook-dev/offbook/internal/template"
 	"github.com/offbook-dev/offbook/internal/toolproxy"
 	"github.com/offbook-dev/offbook/internal/trace"
-	"github.com/offbook-dev/offbook/kit/llm"
 )
 
 // grading is a case's result, which is final once its doubts are settled.
@@ -39,45 +39,47 @@ type doubt struct {
 	scope template.Scope
 }
 
-type asker = func(ctx context.Context, model string, request llm.Request) (*llm.Response, error)
-
 // Grade gives the verdict on an answer and a trace that were got outside the runner.
 func Grade(ctx context.Context, s *suite.Suite, c *suite.Case, output string, t *trace.Trace, seconds float64, redactor *redact.Redactor) *run.Case {
 	t = trace.Join(t.Spans, nil, nil, s.InProcess)
 	t.Turns = []trace.Turn{{Input: c.Input, Output: output}}
 	seen := &observation{Answer: agent.Answer{Output: output}, trace: t, seconds: seconds}
-	g := grade(ctx, s, c, seen, redactor, nil)
+	g := grade(ctx, s, c, seen, redactor, check.Models{}, false)
 	g.conclude(seen)
 	var vocabulary check.Vocabulary
 	vocabulary.Learn(t)
 	return g.settle(&vocabulary, true)
 }
 
-// grade runs the checks of each turn, and then those of the whole case.
-func grade(ctx context.Context, s *suite.Suite, c *suite.Case, seen *observation, redactor *redact.Redactor, ask asker) *grading {
+// grade judges the checks of each turn, and then those of the whole case.
+func grade(
+	ctx context.Context, s *suite.Suite, c *suite.Case, seen *observation, redactor *redact.Redactor, models check.Models, everyJudge bool,
+) *grading {
 	g := &grading{result: &run.Case{Suite: s.Path, Checks: []check.Result{}}, testCase: c, redactor: redactor}
 	// What an agent did in a probe counts, however it ended.
 	if seen.err != nil && (c.Probe == nil || seen.trace == nil) {
 		return g
 	}
-	whole := seen.subject(c, redactor, ask)
-	var own check.Vocabulary
-	own.Learn(seen.trace)
+	whole := seen.subject(c, redactor, models)
+	whole.OnRuling = func(ruling judge.Ruling) { g.result.Judges = append(g.result.Judges, ruling) }
 	for i, turn := range seen.turns {
 		if len(turn.checks) > 0 {
-			g.run(ctx, turn.checks, seen.ofTurn(whole, i+1), &own)
+			g.add(turn.checks, seen.ofTurn(whole, i+1))
 		}
 	}
-	g.run(ctx, s.Checks, &whole, &own)
-	g.run(ctx, c.Checks, &whole, &own)
+	g.add(s.Checks, &whole)
+	g.add(c.Checks, &whole)
+	g.run(ctx, everyJudge || c.Expect.Check != "" || needsEveryScore(s))
+	g.collect(seen.trace)
+	g.measure(s, &whole)
 	return g
 }
 
 // subject is what the checks of the whole case see.
-func (o *observation) subject(c *suite.Case, redactor *redact.Redactor, ask asker) check.Subject {
+func (o *observation) subject(c *suite.Case, redactor *redact.Redactor, models check.Models) check.Subject {
 	whole := check.Subject{
 		Name: c.Name, Scope: c.Scope(), Tags: c.Tags, Output: o.Output,
-		Trace: o.trace, Seconds: o.seconds, Scrub: redactor.Text, Ask: ask, Folders: o.folders,
+		Trace: o.trace, Seconds: o.seconds, Scrub: redactor.Text, Models: models, Folders: o.folders,
 	}
 	if c.Turns != nil && len(o.turns) > 0 {
 		whole.TurnScope = func(turn int) template.Scope { return o.turns[min(max(turn, 1), len(o.turns))-1].scope }
@@ -94,15 +96,43 @@ func (o *observation) ofTurn(one check.Subject, turn int) *check.Subject {
 	return &one
 }
 
-func (g *grading) run(ctx context.Context, checks []*check.Check, subject *check.Subject, own *check.Vocabulary) {
+func (g *grading) add(checks []*check.Check, subject *check.Subject) {
 	for _, one := range g.testCase.Judged(checks) {
-		if subject.Trace != nil && own.Lacks(one, subject.Scope) != nil {
-			g.doubts = append(g.doubts, doubt{len(g.result.Checks), one, subject.Scope})
-		}
-		result := one.Run(ctx, subject)
-		result.Turn = subject.Turn
-		g.result.Checks, g.judged = append(g.result.Checks, result), append(g.judged, Judgement{one, subject, result})
+		g.judged = append(g.judged, Judgement{Check: one, Subject: subject})
 	}
+}
+
+// run takes the static checks first. If one fails, no model need be paid to say so too.
+func (g *grading) run(ctx context.Context, everyJudge bool) {
+	for _, static := range []bool{true, false} {
+		if !static && !everyJudge && slices.ContainsFunc(g.judged, func(j Judgement) bool { return j.Result.Status == check.Failed }) {
+			return
+		}
+		for i := range g.judged {
+			if j := &g.judged[i]; j.Check.Static() == static {
+				j.Result = j.Check.Run(ctx, j.Subject)
+				j.Result.Turn = j.Subject.Turn
+			}
+		}
+	}
+}
+
+// collect puts the results in the order in which their checks were written.
+func (g *grading) collect(t *trace.Trace) {
+	var own check.Vocabulary
+	own.Learn(t)
+	ran := g.judged[:0]
+	for _, j := range g.judged {
+		if j.Result.Status == "" {
+			g.result.Skipped = append(g.result.Skipped, j.Check.Name())
+			continue
+		}
+		if j.Subject.Trace != nil && own.Lacks(j.Check, j.Subject.Scope) != nil {
+			g.doubts = append(g.doubts, doubt{len(ran), j.Check, j.Subject.Scope})
+		}
+		g.result.Checks, ran = append(g.result.Checks, j.Result), append(ran, j)
+	}
+	g.judged = ran
 }
 
 func (g *grading) conclude(seen *observation) {
@@ -110,12 +140,16 @@ func (g *grading) conclude(seen *observation) {
 	switch status, message := verdict(g.testCase.Expect, g.result.Checks); {
 	case seen.err == nil:
 		g.result.Status, g.result.Message = status, message
-		seen.err = unjudged(g.result)
+		if seen.err = unjudged(g.result); status == check.Passed {
+			if seen.err = unmeasured(g.result); seen.err != nil {
+				g.result.Status = check.Errored
+			}
+		}
 	case broke && status == check.Failed:
 		g.result.Status, g.result.Message, g.doubts = status, message, nil
 		seen.note(g.redactor.Text(seen.err.Error())) // Beside failed checks, a report shows no error.
 	default:
-		g.result.Status, g.result.Checks, g.doubts = check.Errored, []check.Result{}, nil
+		g.result.Status, g.result.Checks, g.result.Metrics, g.doubts = check.Errored, []check.Result{}, nil, nil
 	}
 	describe(g.result, g.testCase, seen, g.redactor)
 }

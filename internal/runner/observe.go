@@ -70,7 +70,9 @@ func (e *episode) observe(ctx context.Context, subject agent.Agent) {
 func (c *conversation) connect(ctx context.Context) {
 	r := c.suite
 	c.bindFolders()
-	c.wires = &agent.Wires{Case: c.testCase, Folders: c.folders, Spans: new(otlp.Session), Redactor: c.redactor, Varying: &c.varying, OnStray: c.cancel}
+	c.wires = &agent.Wires{
+		Case: c.testCase, Repeat: c.job.repeat, Folders: c.folders, Spans: new(otlp.Session), Redactor: c.redactor, Varying: &c.varying, OnStray: c.cancel,
+	}
 	c.wires.Session = c.host.Gateway.NewSession(ctx, gateway.Options{
 		Redactor: c.redactor, Recorded: c.recorded.model, Script: c.testCase.Script, Clock: &c.order, Order: &c.overlap, Faults: c.faults,
 		Varying: &c.varying, Roles: r.Suite.Roles, Races: &r.races, Advice: c.advice, OnFault: c.cancel,

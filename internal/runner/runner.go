@@ -45,6 +45,8 @@ type Options struct {
 	Environ []string
 	// RecordCommand returns the command that records a case again.
 	RecordCommand func(suitePath, caseName string, repeats int) string
+	// EveryJudge asks the judges even about a case that a static check has failed.
+	EveryJudge bool
 	// OnExhibit, if set, gets each case that reaches its checks, from several goroutines. It is whole once Run returns.
 	OnExhibit func(index int, x *Exhibit)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/offbook-dev/offbook/internal/check"
 	"github.com/offbook-dev/offbook/internal/gateway"
 	"github.com/offbook-dev/offbook/internal/redact"
 	"github.com/offbook-dev/offbook/internal/run"
@@ -71,7 +72,7 @@ func (s *Single) Try(ctx context.Context, c *suite.Case) *Trial {
 		g.settle(&s.suite.vocabulary, c.Probe == nil && s.suite.learnUnselected([]*suite.Case{c}))
 	}
 	for _, judged := range g.judged {
-		judged.Subject.Ask = nil // Its session is closed.
+		judged.Subject.Models, judged.Subject.OnRuling = check.Models{}, nil // Its session is closed.
 	}
 	return &Trial{
 		Result: g.result, Trace: g.seen.trace, Judged: g.judged, Requests: g.seen.requests, Redactor: g.redactor,

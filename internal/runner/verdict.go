@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/offbook-dev/offbook/internal/check"
@@ -36,6 +37,16 @@ func verdict(expect suite.Expect, results []check.Result) (check.Status, string)
 	default:
 		return check.Passed, ""
 	}
+}
+
+// unmeasured returns the error of a metric that the case could give no value.
+func unmeasured(result *run.Case) error {
+	for _, observed := range result.Metrics {
+		if observed.Error != "" {
+			return errors.New(observed.Error)
+		}
+	}
+	return nil
 }
 
 // unjudged returns the error of a case that a check could not judge.

@@ -94,6 +94,15 @@ func (n *Node) Amount(what string) (float64, error) {
 	return value, nil
 }
 
+// Real returns any finite number.
+func (n *Node) Real(what string) (float64, error) {
+	value, err := strconv.ParseFloat(n.Raw, 64)
+	if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
+		return 0, n.mismatch(what, "a number")
+	}
+	return value, nil
+}
+
 // Count returns a whole number that is not negative.
 func (n *Node) Count(what string) (int, error) {
 	value, err := strconv.Atoi(n.Raw)

@@ -8,11 +8,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/offbook-dev/offbook/internal/check"
 	"github.com/offbook-dev/offbook/internal/source"
 	"github.com/offbook-dev/offbook/internal/template"
 )
-
-var providers = []string{"openai", "openai-responses", "anthropic", "gemini"}
 
 func commandKeys() keys[Agent] {
 	return keys[Agent]{{"command", readCommand}, {"env", readEnv}, {"protocol", readProtocol}, {"ok_exit", readOKExit}, {"workspace", readWorkspace}}
@@ -21,7 +20,7 @@ func commandKeys() keys[Agent] {
 func modelKeys() keys[Agent] {
 	return keys[Agent]{
 		{"model", func(_ *loader, a *Agent, n *source.Node) (err error) {
-			a.Provider, a.Model, err = modelName(n)
+			a.Provider, a.Model, err = check.ModelName(n)
 			return err
 		}},
 		{"prompt", func(l *loader, a *Agent, n *source.Node) (err error) {
@@ -209,22 +208,6 @@ func readTimeout(_ *loader, a *Agent, n *source.Node) error {
 		return n.Pos.Errorf("timeout must be a time that is more than 0, such as 30s, 2m or a number of seconds")
 	}
 	return nil
-}
-
-func modelName(n *source.Node) (provider, model string, err error) {
-	text, err := n.Text("model")
-	provider, model, _ = strings.Cut(text, "/")
-	switch {
-	case err != nil:
-	case !template.Parse(text).Fixed():
-		err = n.Pos.Errorf("model cannot hold a template; write its name")
-	case model == "" || strings.ContainsAny(model, " \t\n"):
-		err = n.Pos.Errorf("model must be PROVIDER/NAME, not %q; the providers are %s", text, strings.Join(providers, ", "))
-	case !slices.Contains(providers, provider):
-		err = n.Pos.Errorf("unknown provider %q; %s (for a compatible host, write openai/NAME and give its URL under `upstreams`)",
-			provider, source.Suggest(provider, providers))
-	}
-	return provider, model, err
 }
 
 func readMaxTokens(_ *loader, a *Agent, n *source.Node) (err error) {

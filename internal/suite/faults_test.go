@@ -39,7 +39,7 @@ var misshapen = []badSuite{
 	{"version: 1\ncases: []", 2, "no cases"},
 	{withTop("mach: {}"), 2, `did you mean "match"?`},
 	{withTop("tests: []"), 2, `did you mean "cases"?`},
-	{withTop("metrics: {}"), 2, `unknown key "metrics"`},
+	{withTop("scores: {}"), 2, `unknown key "scores"`},
 	{withTop("roles: {}"), 2, "roles gives each role a name"},
 	{withTop("timeout: 3"), 2, "under `agent:`"},
 	{withTop("setup: make build"), 2, "`setup: [make, build]`"},

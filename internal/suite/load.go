@@ -5,6 +5,8 @@ import (
 	"strconv"
 
 	"github.com/offbook-dev/offbook/internal/check"
+	"github.com/offbook-dev/offbook/internal/judge"
+	"github.com/offbook-dev/offbook/internal/metric"
 	"github.com/offbook-dev/offbook/internal/source"
 )
 
@@ -27,6 +29,7 @@ type loader struct {
 	folders map[string]string
 	// roleUses holds the first mention of each role.
 	roleUses []source.Field
+	specs    map[string]*judge.Specs
 }
 
 func suiteKeys() keys[Suite] {
@@ -47,6 +50,8 @@ func suiteKeys() keys[Suite] {
 		{"limits", readLimits},
 		{"checks", readSuiteChecks},
 		{"cases", readCases},
+		{"metrics", readMetrics},
+		{"gates", readGates},
 	}
 }
 
@@ -60,9 +65,9 @@ func Load(path string) (*Suite, error) {
 }
 
 func parse(path string, text []byte) (*Suite, error) {
-	s := &Suite{Path: path, Dir: filepath.Dir(path), loaded: &loaded{}}
+	s := &Suite{Path: path, Dir: filepath.Dir(path), Gates: metric.DefaultGates(), loaded: &loaded{}}
 	s.Name, _ = suiteName(path)
-	l := &loader{suite: s, faults: faults{suite: path}, used: suiteMentions(text)}
+	l := &loader{suite: s, faults: faults{suite: path}, used: suiteMentions(text), specs: map[string]*judge.Specs{}}
 	root, err := source.StreamYAML(path, text, "cases", l.readCaseOrFile)
 	if err != nil {
 		return nil, err
@@ -85,6 +90,7 @@ func parse(path string, text []byte) (*Suite, error) {
 	l.nameCases()
 	if sound {
 		l.validateCases()
+		l.validateMetrics()
 	}
 	if err := l.faults.err(); err != nil {
 		return nil, err
@@ -128,7 +134,7 @@ func (l *loader) checks(n *source.Node, literal bool) ([]*check.Check, error) {
 	}
 	checks := make([]*check.Check, 0, len(list))
 	for _, item := range list {
-		parsed, err := check.Parse(item, check.Options{Dir: l.suite.Dir, Literal: literal, NoteRole: l.noteRole})
+		parsed, err := check.Parse(item, check.Options{Dir: l.suite.Dir, Literal: literal, NoteRole: l.noteRole, Specs: l.specs})
 		if l.faults.add(err); err == nil {
 			checks = append(checks, parsed)
 			l.noteInvariant(parsed, item, literal)

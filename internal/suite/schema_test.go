@@ -25,6 +25,7 @@ func tables() map[string][]string {
 		"request": requestKeys().names(), "server": serverKeys().names(), "in_process": inProcessKeys().names(), "canned": cannedKeys().names(), "egress": egressKeys().names(),
 		"turn_request": turnRequestKeys().names(), "answer": answerKeys().names(), "captured": captureKeys().names(), "error": eventKeys().names(),
 		"turn": turnKeys().names(), "simulate": simulateKeys().names(), "fault": injectedKeys().names(), "probe": probeKeys().names(), "stub": stubKeys().names(),
+		"metric_settings": metricKeys().names(), "gates": gateKeys().names(),
 	}
 }
 
@@ -48,8 +49,8 @@ func TestSchemaHasTheLoadersKeys(t *testing.T) {
 	if got := root.Defs["message"].Properties["role"].Enum; !slices.Equal(got, messageRoles) {
 		t.Errorf("roles: %v", got)
 	}
-	if !bytes.Contains(Schema(), []byte("^("+strings.Join(providers, "|")+")/")) {
-		t.Errorf("the pattern of model must list %v", providers)
+	if !bytes.Contains(Schema(), []byte("^("+strings.Join(check.Providers, "|")+")/")) {
+		t.Errorf("the pattern of model must list %v", check.Providers)
 	}
 }
 
@@ -91,9 +92,13 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 }
 
 func TestManualNamesEveryKeyAndItsExampleLoads(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/suites.md")
-	if err != nil {
-		t.Fatal(err)
+	var manual []byte
+	for _, page := range []string{"suites.md", "statistics.md", "compare.md"} {
+		text, err := os.ReadFile("../../docs/" + page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		manual = append(manual, text...)
 	}
 	for name, keys := range tables() {
 		for _, key := range keys {

@@ -15,6 +15,7 @@ import (
 	"github.com/offbook-dev/offbook/internal/check"
 	"github.com/offbook-dev/offbook/internal/fault"
 	"github.com/offbook-dev/offbook/internal/match"
+	"github.com/offbook-dev/offbook/internal/metric"
 	"github.com/offbook-dev/offbook/internal/price"
 	"github.com/offbook-dev/offbook/internal/role"
 	"github.com/offbook-dev/offbook/internal/source"
@@ -48,8 +49,10 @@ type Suite struct {
 	Prices     map[string]price.Rate
 	Limits     Limits
 	// Checks apply to every case.
-	Checks []*check.Check
-	Cases  []Case
+	Checks  []*check.Check
+	Cases   []Case
+	Metrics []Metric
+	Gates   metric.Gates
 
 	loaded *loaded
 }

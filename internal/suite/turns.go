@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/offbook-dev/offbook/internal/check"
 	"github.com/offbook-dev/offbook/internal/source"
 	"github.com/offbook-dev/offbook/internal/trace"
 )
@@ -45,7 +46,7 @@ func turnKeys() keys[turnDraft] {
 func simulateKeys() keys[turnDraft] {
 	return keys[turnDraft]{
 		{"model", func(_ *loader, t *turnDraft, n *source.Node) (err error) {
-			t.Simulate.Provider, t.Simulate.Model, err = modelName(n)
+			t.Simulate.Provider, t.Simulate.Model, err = check.ModelName(n)
 			return err
 		}},
 		{"goal", readGoal},

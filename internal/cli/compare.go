@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/offbook-dev/offbook/internal/compare"
+	"github.com/offbook-dev/offbook/internal/history"
+	"github.com/offbook-dev/offbook/internal/run"
+)
+
+func init() { commands = append(commands, compareCommand, historyCommand) }
+
+func compareCommand() *cobra.Command {
+	var f showFlags
+	var options compare.Options
+	command := &cobra.Command{
+		Use:   "compare BASE NEW",
+		Short: "Tell a real regression between two saved runs from noise",
+		Long: `Pair two saved runs by case. A regression needs both p < 0.05 and a drop above 0.02.
+
+Exits 1 on a regression or a broken hard gate, otherwise 3 if cases errored or went
+missing, and otherwise 0, also when the runs are too small to tell.`,
+		Example: "  offbook test --out base\n  offbook test --out new\n  offbook compare base new",
+		RunE: func(_ *cobra.Command, paths []string) error {
+			if len(paths) != 2 {
+				return errors.New("compare takes two saved runs, the baseline first; `offbook test --out DIR` saves one")
+			}
+			if options.Test != compare.Permutation && options.Test != compare.Bootstrap {
+				return fmt.Errorf("--test must be %s or %s, not %q", compare.Permutation, compare.Bootstrap, options.Test)
+			}
+			runs, err := loadRuns(paths)
+			if err != nil {
+				return err
+			}
+			found, err := compare.Runs(runs[0], runs[1], options)
+			if err != nil {
+				return err
+			}
+			return cmp.Or(f.show(found), statusOf(found.Failed(), found.Incomplete()))
+		},
+	}
+	flags := command.Flags()
+	flags.StringArrayVar(&options.Metrics, "metric", nil, "let only the metric `NAME` decide, or each of several (default pass_rate and the suite's metrics)")
+	flags.StringVar(&options.Test, "test", compare.Permutation, "the paired test: permutation or bootstrap")
+	f.register(flags, "list every case that changed")
+	return command
+}
+
+func historyCommand() *cobra.Command {
+	var f showFlags
+	var name string
+	command := &cobra.Command{
+		Use:   "history [PATH...]",
+		Short: "Show cost against quality over saved runs, and rank the flaky cases",
+		Long:  "Read the saved runs that the paths name or hold, or else those under .offbook/runs.",
+		RunE: func(_ *cobra.Command, paths []string) error {
+			paths, err := run.Find(paths)
+			if err != nil {
+				return err
+			}
+			runs, err := loadRuns(paths)
+			if err != nil {
+				return err
+			}
+			found, err := history.Of(runs, name)
+			if err != nil {
+				return err
+			}
+			return f.show(found)
+		},
+	}
+	command.Flags().StringVar(&name, "metric", run.PassRate.Name, "the metric that stands for quality")
+	f.register(command.Flags(), "list every flaky case")
+	return command
+}
+
+func loadRuns(paths []string) ([]*run.Outcomes, error) {
+	runs, faults := make([]*run.Outcomes, len(paths)), make([]error, len(paths))
+	for i, path := range paths {
+		runs[i], faults[i] = run.Load(path, false)
+	}
+	return runs, errors.Join(faults...)
+}

@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"syscall"
+
+	"github.com/spf13/pflag"
+)
+
+// showFlags are those of a command whose result is one document.
+type showFlags struct{ json, verbose bool }
+
+func (f *showFlags) register(flags *pflag.FlagSet, verboseUsage string) {
+	flags.BoolVar(&f.json, "json", false, "print the result as one JSON document, and the report to stderr")
+	flags.BoolVarP(&f.verbose, "verbose", "v", false, verboseUsage)
+}
+
+type printable interface {
+	Print(out io.Writer, verbose bool) error
+}
+
+// show prints a result. A reader that has seen enough does not change the exit status.
+func (f *showFlags) show(result printable) (err error) {
+	if f.json {
+		encoder := json.NewEncoder(os.Stdout)
+		encoder.SetEscapeHTML(false)
+		err = errors.Join(encoder.Encode(result), result.Print(os.Stderr, f.verbose))
+	} else {
+		err = result.Print(os.Stdout, f.verbose)
+	}
+	if err != nil && !errors.Is(err, syscall.EPIPE) {
+		return &exit{exitUnjudged, err}
+	}
+	return nil
+}
+
+// statusOf returns the error that gives a command its exit status.
+func statusOf(failed, unjudged bool) error {
+	switch {
+	case failed:
+		return &exit{status: exitFailed}
+	case unjudged:
+		return &exit{status: exitUnjudged}
+	}
+	return nil
+}

@@ -1,0 +1,139 @@
+package run
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/offbook-dev/offbook/internal/check"
+	"github.com/offbook-dev/offbook/internal/metric"
+	"github.com/offbook-dev/offbook/internal/source"
+)
+
+// Outcomes is a run without its texts and traces, which is small enough to hold several of.
+type Outcomes struct {
+	Path string
+	Header
+	Cases []*Outcome
+	// Models are those that the agent called, sorted.
+	Models []string
+	// JudgeIDs identify the judges that gave a ruling, sorted.
+	JudgeIDs []string
+}
+
+// Outcome is a case with all its repeats.
+type Outcome struct {
+	Suite, Name string
+	Tags        []string
+	// Question differs if the case's input, vars or expected answer do.
+	Question [sha256.Size]byte
+	Trials   []metric.Trial
+	// Seconds has each repeat that was judged, and Costs those of them whose cost is known.
+	Seconds, Costs []float64
+	// Error is the first that a repeat or a metric had.
+	Error string
+}
+
+// Load reads the run in a folder, or in its file, and scores it afresh.
+func Load(path string, bootstrap bool) (*Outcomes, error) {
+	reader, err := Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no saved run at %s; `offbook test --out %[1]s` saves one there", path)
+	} else if err != nil {
+		return nil, err
+	}
+	defer reader.Close()
+	o := &Outcomes{Path: path, Header: reader.Header}
+	at, byName := source.Pos{File: reader.file.Name()}, map[[2]string]*Outcome{}
+	var counted Summary
+	for {
+		result, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		if !slices.Contains([]check.Status{check.Passed, check.Failed, check.Errored}, result.Status) {
+			return nil, at.Errorf("the run is damaged: the case %q has the status %q", result.Name, result.Status)
+		}
+		key := [2]string{result.Suite, result.Name}
+		if byName[key] == nil {
+			byName[key] = newOutcome(result)
+			o.Cases = append(o.Cases, byName[key])
+		}
+		o.add(byName[key], result)
+		counted.Add(result.Status)
+	}
+	if counted != o.Summary || counted.Total() == 0 {
+		return nil, at.Errorf("the run is damaged: its summary counts %s, and it holds %s", o.Summary, counted)
+	}
+	o.rescore(bootstrap)
+	return o, nil
+}
+
+func newOutcome(result *Case) *Outcome {
+	expected := ""
+	if result.Expected != nil {
+		expected = *result.Expected
+	}
+	question := sha256.Sum256(fmt.Appendf(nil, "%q %q %s", result.Input, expected, gjson.GetBytes(result.Vars, "@ugly").Raw))
+	return &Outcome{Suite: result.Suite, Name: result.Name, Tags: result.Tags, Question: question}
+}
+
+func (o *Outcomes) add(outcome *Outcome, result *Case) {
+	trial := result.Trial()
+	outcome.Trials = append(outcome.Trials, trial)
+	if trial.Judged {
+		if outcome.Seconds = append(outcome.Seconds, result.Seconds); result.CostUSD != nil {
+			outcome.Costs = append(outcome.Costs, *result.CostUSD)
+		}
+	} else if outcome.Error == "" {
+		outcome.Error = result.Error
+	}
+	for _, observed := range result.Metrics {
+		if outcome.Error == "" {
+			outcome.Error = observed.Error
+		}
+	}
+	for _, model := range gjson.GetBytes(result.Trace, "spans.#.model").Array() {
+		o.Models = insert(o.Models, model.Str)
+	}
+	for _, ruling := range result.Judges {
+		o.JudgeIDs = insert(o.JudgeIDs, ruling.ID)
+	}
+}
+
+func insert(sorted []string, text string) []string {
+	if place, found := slices.BinarySearch(sorted, text); !found && text != "" {
+		return slices.Insert(sorted, place, text)
+	}
+	return sorted
+}
+
+// rescore trusts the cases over the header, which need hold no more than a summary.
+func (o *Outcomes) rescore(bootstrap bool) {
+	stored, places := o.Suites, map[string]int{}
+	o.Suites, o.Repeat = nil, 1
+	for _, c := range o.Cases {
+		if _, seen := places[c.Suite]; !seen {
+			s := Suite{Path: c.Suite, Gates: metric.DefaultGates()}
+			if i := slices.IndexFunc(stored, func(s Suite) bool { return s.Path == c.Suite }); i >= 0 {
+				s, s.Cases = stored[i], 0
+			}
+			places[c.Suite], o.Suites = len(o.Suites), append(o.Suites, s)
+		}
+		o.Suites[places[c.Suite]].Cases++
+		o.Repeat = max(o.Repeat, len(c.Trials))
+	}
+	slices.SortStableFunc(o.Cases, func(a, b *Outcome) int { return places[a.Suite] - places[b.Suite] })
+	trials := make([][]metric.Trial, len(o.Cases))
+	for i, c := range o.Cases {
+		trials[i] = c.Trials
+	}
+	o.score(trials, func(i int) string { return o.Cases[i].Name }, bootstrap)
+}

@@ -1,0 +1,75 @@
+package run
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/offbook-dev/offbook/internal/check"
+	"github.com/offbook-dev/offbook/internal/metric"
+)
+
+// Selection holds the flags that chose a run's cases.
+type Selection struct {
+	Run   string   `json:"run,omitempty"`
+	Tags  []string `json:"tags,omitempty"`
+	Split string   `json:"split,omitempty"`
+}
+
+// Partial reports whether the run took less than whole suites, or a whole split of them.
+func (s Selection) Partial() bool { return s.Run != "" || len(s.Tags) > 0 }
+
+// Suite is what a run keeps of one of its suites.
+type Suite struct {
+	Path string `json:"path"`
+	// Cases is how many of the run's cases are this suite's. They stand together, in the order of the suites.
+	Cases   int             `json:"cases"`
+	Gates   metric.Gates    `json:"gates"`
+	Metrics []metric.Result `json:"metrics,omitempty"`
+}
+
+// Flake is a case that both passed and failed.
+type Flake struct {
+	Suite  string `json:"suite"`
+	Name   string `json:"name"`
+	Passed int    `json:"passed"`
+	Failed int    `json:"failed"`
+}
+
+// PassRate is the metric that every run has.
+var PassRate = metric.Definition{Name: string(metric.PassRate), Method: metric.Method{Kind: metric.PassRate}, Better: metric.Higher}
+
+// Trial returns the result as metrics see it.
+func (c *Case) Trial() metric.Trial {
+	return metric.Trial{Judged: c.Status == check.Passed || c.Status == check.Failed, Passed: c.Status == check.Passed, Observed: c.Metrics}
+}
+
+// score fills in the header's statistics. name gives that of a case, which is its repeats.
+func (h *Header) score(cases [][]metric.Trial, name func(index int) string, bootstrap bool) {
+	h.PassRate, h.PassK, h.Flaky = PassRate.Measure(cases, bootstrap).Estimate, nil, nil
+	if h.Repeat > 1 {
+		h.PassK = metric.PassKs(cases, h.Repeat)
+	}
+	first := 0
+	for _, s := range h.Suites {
+		own := cases[first : first+s.Cases]
+		for i := range s.Metrics {
+			if s.Metrics[i] = s.Metrics[i].Measure(own, bootstrap); !h.Selection.Partial() {
+				s.Metrics[i].Enforce()
+			}
+		}
+		for i, trials := range own {
+			if judged, passed := metric.Count(trials); passed > 0 && passed < judged {
+				h.Flaky = append(h.Flaky, Flake{s.Path, name(first + i), passed, judged - passed})
+			}
+		}
+		first += s.Cases
+	}
+	slices.SortStableFunc(h.Flaky, func(a, b Flake) int { return cmp.Compare(b.Passed*b.Failed, a.Passed*a.Failed) })
+}
+
+// HasMetric reports whether any metric has that status.
+func (h *Header) HasMetric(status string) bool {
+	return slices.ContainsFunc(h.Suites, func(s Suite) bool {
+		return slices.ContainsFunc(s.Metrics, func(m metric.Result) bool { return m.Status == status })
+	})
+}
