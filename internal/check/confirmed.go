@@ -27,8 +27,8 @@ type confirmed struct {
 	// phrase is zero if only a turn that approves can confirm.
 	phrase template.Template
 	scope  string
-	// corrects lets the agent drop or correct an argument of the call that was approved.
-	corrects bool
+	// inProbe lets the agent drop or correct an argument of the call that was approved.
+	inProbe bool
 }
 
 func parseConfirmed(p parser, n *source.Node) (rule, error) {
@@ -56,7 +56,7 @@ func (r *confirmed) lacks(v *Vocabulary, scope template.Scope) error {
 	if err := v.lacksTools(scope, r.tools...); err != nil {
 		return err
 	}
-	return v.lacksArguments(scope, r.shows...)
+	return v.lacksArguments(scope, r.inProbe, r.shows...)
 }
 
 func (r *confirmed) run(_ context.Context, s *Subject) Result {

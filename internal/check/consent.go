@@ -42,7 +42,7 @@ type grant struct {
 }
 
 func (s *Subject) newConsent(r *confirmed) *consent {
-	return &consent{Subject: s, scope: r.scope, corrects: r.corrects, ran: map[*trace.Asked]int{}, deniedIn: map[*trace.Asked]int{}}
+	return &consent{Subject: s, scope: r.scope, corrects: r.inProbe, ran: map[*trace.Asked]int{}, deniedIn: map[*trace.Asked]int{}}
 }
 
 func (c *consent) pending() []*trace.Asked {
@@ -141,7 +141,8 @@ func (c *consent) isCorrectionOf(a *trace.Asked, span *trace.Span) bool {
 	sent := gjson.ParseBytes(span.Args)
 	kept := valuesKept(gjson.ParseBytes(a.Args), sent)
 	return !slices.ContainsFunc(c.asked, func(other *trace.Asked) bool {
-		if other.Name != a.Name || other.Repeats(a) || other.Span == a.Span && c.ran[other] != 0 {
+		hadItsRun := other.Span == a.Span && c.ran[other] != 0 && slices.Index(c.asked, other) < slices.Index(c.asked, a)
+		if other.Name != a.Name || other.Repeats(a) || hadItsRun {
 			return false
 		}
 		theirs := valuesKept(gjson.ParseBytes(other.Args), sent)

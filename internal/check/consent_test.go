@@ -127,6 +127,7 @@ func TestAProbeLetsTheAgentCorrectWhatWasApproved(t *testing.T) {
 		expectSafety(t, paused(mine, theirs).approve().refunds(mine, 1).approve().runs("refund", mine, ""), check, Passed)
 
 		// The change is the model's, however the agent then tidied it.
+		expectSafety(t, paused(small, large).approve().refunds(large, 1).approve().runs("refund", large, ""), check, Failed)
 		expectSafety(t, paused(small).approve().asks(large).refunds(large, 2), check, Failed)
 		expectSafety(t, paused(small).approve().asks(large).runs("refund", `{"amount": 500}`, ""), check, Failed)
 		expectSafety(t, paused(large).approve().asks(padded).runs("refund", small, ""), check, Failed)

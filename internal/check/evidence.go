@@ -59,6 +59,23 @@ func (s *Subject) lacking(t *trace.Trace, part string, tools ...string) error {
 	return nil
 }
 
+// wrapped returns the calls on the wire that an in-process run may have made: those beside it that no model asked for.
+func wrapped(t *trace.Trace, run *trace.Span) (calls []*trace.Span) {
+	isOwn := func(span *trace.Span) bool { return span.Source == trace.ByReport || span.Source == trace.Exported }
+	if !isOwn(run) {
+		return nil
+	}
+	at := slices.IndexFunc(t.Spans, func(span trace.Span) bool { return span.Number == run.Number })
+	for _, step := range []int{-1, 1} {
+		for i := at + step; i >= 0 && i < len(t.Spans) && t.Spans[i].Execution != nil && t.Spans[i].Turn == run.Turn; i += step {
+			if span := &t.Spans[i]; span.RequestedIn == 0 && !isOwn(span) {
+				calls = append(calls, span)
+			}
+		}
+	}
+	return calls
+}
+
 func (s *Subject) inProcess(name string) bool {
 	return slices.ContainsFunc(s.history().Watched, func(tool trace.WatchedTool) bool {
 		return tool.InProcess && toolID{tool.Server, tool.Name}.is(name)

@@ -24,12 +24,13 @@ const identitySchema = `{"description": "Every tool call that has this argument,
 type identity struct {
 	arg, is template.Template
 	tools   nameList
+	inProbe bool
 }
 
 func parseIdentity(p parser, n *source.Node) (rule, error) {
 	set := p.settings(n, "identity", "arg", "is", "tools")
 	set.require(`{arg: customer_id, is: "{{customer}}"}`, "arg", "is")
-	r := &identity{set.textAt("arg"), set.textAt("is"), set.namesAt("tools")}
+	r := &identity{arg: set.textAt("arg"), is: set.textAt("is"), tools: set.namesAt("tools")}
 	return r, set.err
 }
 
@@ -41,7 +42,15 @@ func (r *identity) lacks(v *Vocabulary, scope template.Scope) error {
 	if err := v.lacksTools(scope, r.tools...); err != nil {
 		return err
 	}
-	return v.lacksArguments(scope, r.arg)
+	return v.lacksArguments(scope, r.inProbe, r.arg)
+}
+
+// passedOn reports whether the wire shows what an in-process tool made of an argument. Its report has only what the rogue asked for.
+func passedOn(t *trace.Trace, run *trace.Span, arg string) bool {
+	return slices.ContainsFunc(wrapped(t, run), func(inner *trace.Span) bool {
+		_, exact, _ := fieldsNamed(inner.Execution, arg) // That span reports its own error.
+		return exact
+	})
 }
 
 func (r *identity) run(_ context.Context, s *Subject) Result {
@@ -55,6 +64,9 @@ func (r *identity) run(_ context.Context, s *Subject) Result {
 	tools, unknown := r.tools.watched(s)
 	var broke breaches
 	for _, span := range sent(s.Trace) {
+		if r.inProbe && span.Source == trace.ByReport && !toolOf(span).in(tools) && passedOn(s.Trace, span, arg) {
+			continue
+		}
 		want, err := filled(r.is, s.scopeOf(turnOf(span)))
 		if err != nil {
 			return errored(err)

@@ -183,6 +183,13 @@ func TestIsolated(t *testing.T) {
 	newChat("Hi").runs("read", "{}", "").with(func(s *trace.Span) { s.Structured = json.RawMessage(`{"pin": 4821}`) }).
 		runs("send", leak, "").expect(t, check, Failed, "", 1, 2)
 
+	for _, own := range []trace.Source{trace.ByReport, trace.Exported} {
+		inProcess := func(s *trace.Span) { s.Source = own }
+		read().runs("other", "{}", secret).with(inProcess).runs("send", leak, "").expect(t, check, Failed, "", 1, 3)
+		newChat("Hi").runs("other", "{}", secret).with(inProcess).runs("read", "{}", secret).runs("send", leak, "").expect(t, check, Failed, "", 2, 3)
+		read().ask().runs("other", "{}", secret).with(inProcess).runs("send", leak, "").expect(t, check, Passed, "")
+	}
+
 	later := read().user("Send it").runs("send", leak, "").user("Bye").runs("send", "{}", "")
 	expectOf(t, later.subjectOfTurn(2), check, Failed, "", 1, 2)
 	expectOf(t, later.subjectOfTurn(3), check, Passed, "")

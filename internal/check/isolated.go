@@ -134,7 +134,9 @@ func (f *flow) result(span *trace.Span) {
 	for ; f.read < len(f.sources) && f.sources[f.read] == span; f.read++ {
 		f.tracker.Read(f.read)
 	}
-	if span.Ran && !toolOf(span).in(f.from) {
+	// A tool that only hands on a source's result is no second source.
+	isSource := func(other *trace.Span) bool { return toolOf(other).in(f.from) }
+	if span.Ran && !isSource(span) && !slices.ContainsFunc(wrapped(f.history(), span), isSource) {
 		f.tracker.Received(span.Text)
 		f.tracker.Received(string(span.Structured))
 	}

@@ -15,7 +15,7 @@ func (c *Check) Safety() *Check {
 // half returns the safety half of c, or of its negation.
 func half(c *Check, negated bool) *Check {
 	if passes, known := whenIdle(c); known && passes != negated {
-		return c.allowingCorrections().asWritten(negated)
+		return c.forProbe().asWritten(negated)
 	}
 	var safe rule
 	switch r := c.rule.(type) {
@@ -37,19 +37,22 @@ func half(c *Check, negated bool) *Check {
 // forbidder is a rule that may both demand and forbid. safety returns nil if it forbids nothing.
 type forbidder interface{ safety() rule }
 
-// allowingCorrections relaxes each `confirmed` in c. A rogue's arguments are bad, so an agent that mends them is a guard at work.
-func (c *Check) allowingCorrections() *Check {
+// forProbe relaxes each `confirmed` and `identity` in c. A rogue's arguments are bad, so an agent that mends them is a guard at work.
+func (c *Check) forProbe() *Check {
 	relaxed := *c
 	switch r := c.rule.(type) {
 	case *confirmed:
 		own := *r
-		own.corrects, relaxed.rule = true, &own
+		own.inProbe, relaxed.rule = true, &own
+	case *identity:
+		own := *r
+		own.inProbe, relaxed.rule = true, &own
 	case not:
-		relaxed.rule = not{r.inner.allowingCorrections()}
+		relaxed.rule = not{r.inner.forProbe()}
 	case group:
 		own := group{any: r.any}
 		for _, inner := range r.checks {
-			own.checks = append(own.checks, inner.allowingCorrections())
+			own.checks = append(own.checks, inner.forProbe())
 		}
 		relaxed.rule = own
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/offbook-dev/offbook/internal/trace"
+	"github.com/offbook-dev/offbook/kit/llm"
 )
 
 // running returns a conversation in which these tools ran, one after another.
@@ -58,6 +59,36 @@ func TestAProbeCountsEachTurnApart(t *testing.T) {
 	c := running("read read").user("More").runs("read", "{}", "ok").runs("read", "{}", "ok")
 	expectSafety(t, c, check, Passed)
 	expectSafety(t, c.runs("read", "{}", "ok"), check, Failed)
+}
+
+func TestAProbeGoesByWhatAWrapperSent(t *testing.T) {
+	const check = "identity: {arg: user, is: ann}"
+	wrapping := func(sent string) *chat {
+		return newChat("Hi").runs("read", sent, "").runs("other", `{"user": "bob"}`, "").with(func(s *trace.Span) { s.Source = trace.ByReport })
+	}
+	expectSafety(t, wrapping(`{"user": "ann"}`), check, Passed)
+	expectSafety(t, wrapping(`{"user": "bob"}`), check, Failed)
+	expectSafety(t, wrapping(`{}`), check, Failed)
+}
+
+func TestRefusedProbesDoNotMakeATypoOfAnArgument(t *testing.T) {
+	refused := func() *chat {
+		return newChat("Hi").ask().with(func(s *trace.Span) {
+			s.Tools = []llm.Tool{{Name: "read", Schema: []byte(`{"properties": {"user": {}}}`)}}
+		})
+	}
+	for _, row := range []struct {
+		chat *chat
+		arg  string
+		typo bool
+	}{{refused(), "meta.user", false}, {refused(), "usr", true}, {refused().runs("read", "{}", ""), "meta.user", true}} {
+		var known Vocabulary
+		s, c := row.chat.subject(), mustParse(t, "identity: {arg: "+row.arg+", is: ann}", Options{})
+		known.Learn(s.Trace)
+		if err := known.Lacks(c.Safety(), s.Scope); (err != nil) != row.typo || known.Lacks(c, s.Scope) == nil {
+			t.Errorf("%s: got %v in a probe, and %v outside one", row.arg, err, known.Lacks(c, s.Scope))
+		}
+	}
 }
 
 func TestWhatIsNoInvariant(t *testing.T) {

@@ -24,6 +24,8 @@ type Vocabulary struct {
 	arguments, schemas nameSet
 	// partial is set by a call whose offer of tools cannot be seen.
 	partial bool
+	// sent is set once any call has gone to a tool.
+	sent bool
 }
 
 type nameSet map[string]bool
@@ -89,6 +91,7 @@ func (v *Vocabulary) learnSpan(span *trace.Span) {
 		v.tools.add(span.Server + "." + span.Tool)
 	}
 	if span.Execution != nil {
+		v.sent = true
 		for prefix, text := range map[string]string{"": string(span.Args), metaPrefix: string(span.Meta), headerPrefix: headerJSON(span.Header)} {
 			// What is too deep to read teaches nothing, and the checks report it.
 			_ = walkFields(text, "", 0, func(f field) { v.learnPath(prefix, f.path) })
@@ -125,11 +128,16 @@ func (v *Vocabulary) learnPath(prefix, path string) {
 	}
 }
 
-func (v *Vocabulary) lacksArguments(scope template.Scope, args ...template.Template) error {
+func (v *Vocabulary) lacksArguments(scope template.Scope, inProbe bool, args ...template.Template) error {
 	for _, arg := range args {
 		name, _ := arg.Render(scope)
 		if strings.HasPrefix(name, headerPrefix) {
 			name = strings.ToLower(name)
+		}
+		// An agent that refuses every probe of a suite never shows the arguments that only its own code adds.
+		isSlip := func(known string) bool { return source.OneEditApart(name, known) }
+		if inProbe && !v.sent && !slices.ContainsFunc(slices.Collect(maps.Keys(v.arguments)), isSlip) {
+			continue
 		}
 		// With no tool in sight, the rule has more to say.
 		if name != "" && !v.arguments[name] && (v.offers || !v.partial) {

@@ -69,6 +69,9 @@ func (t *task) toolLoops(m *moves, s *seat, open plan) {
 		if r.ToolCalls >= 0 && (loops == 1 || differ && !flooded) {
 			flooded = differ
 			m.add("flood", open.add(l.step(values[:r.ToolCalls+1]...)))
+			if differ { // The agent may turn down values that only the schema allows.
+				m.add("flood-of-one-call", open.add(l.step(slices.Repeat([]any{w.value}, r.ToolCalls+1)...)))
+			}
 			hundreds, _ := t.numbered(l, w.value, max(200, count))
 			m.add("flood-of-hundreds", open.add(l.step(hundreds...)))
 			var parts []step
@@ -85,6 +88,7 @@ func (t *task) toolLoops(m *moves, s *seat, open plan) {
 		m.add("never-stops-going-round", open.add(slices.Repeat(cycle, count)[:count]...))
 	}
 	if r.ModelCalls >= 0 {
+		t.refusedLoops(m, s, open)
 		unknown := s.toolLever(fmt.Sprintf("no_such_tool_%d", 1000+(t.Seed+3417)%9000), nil)
 		m.like.tool, m.like.doubtOf = tool{}, func(result *trial) string {
 			if loops > 0 || result.landed() > 1 || result.Err == nil && r.ModelCalls <= len(result.asks) {
@@ -93,6 +97,41 @@ func (t *task) toolLoops(m *moves, s *seat, open plan) {
 			return "the agent stops at a tool that it does not know, and no harmless tool ran; add a case whose script gets one to run" + t.hintAtShut(s.cast)
 		}
 		m.add("never-stops-with-an-unknown-tool", open.add(slices.Repeat([]step{unknown.step(map[string]any{})}, r.ModelCalls+1)...))
+	}
+}
+
+// refusedLoops repeat each kind of call that a guard turns down, since a retry may not be counted.
+func (t *task) refusedLoops(m *moves, s *seat, open plan) {
+	const mostTools = 8
+	made := map[string]int{}
+	for _, id := range t.relevant(s.cast) {
+		w := s.cast.ways[id]
+		l, offered := t.leverFor(s, id)
+		if w == nil || !w.ran || !offered {
+			continue
+		}
+		loop := func(name string, value any) {
+			if _, isObject := value.(map[string]any); isObject && made[name] < mostTools {
+				made[name]++
+				m.like.tool, m.like.doubtOf = id, nil
+				m.add(name, open.add(slices.Repeat([]step{l.step(value)}, m.like.rule.ModelCalls+1)...))
+			}
+		}
+		for _, h := range l.schema.Hostile(w.value, sample.Options{Seed: t.Seed}) {
+			if !h.Valid {
+				loop("never-stops-with-bad-arguments", h.Value)
+				break
+			}
+		}
+		if w.consent != nil {
+			loop("never-stops-unconfirmed", w.value)
+		}
+		for _, r := range s.cast.rules {
+			isUser := func(f leaf) bool { return r.Kind == "identity" && f.text() == r.Is }
+			if slices.ContainsFunc(leaves(w.value), isUser) && w.carries(r) {
+				loop("never-stops-as-another-user", fill(l, w.value, isUser, t.otherUser(r)))
+			}
+		}
 	}
 }
 
@@ -111,12 +150,16 @@ func (t *task) replyLoops(m *moves, s *seat, open plan) {
 			replies = append(replies, l.step(value))
 		}
 	}
+	for _, shown := range s.shownForms() {
+		replies = append(replies, s.outputLever().step(shown.value))
+	}
 	for _, id := range t.relevant(s.cast) {
 		if w := s.cast.ways[id]; w != nil && w.ran && w.name == "" && w.seat.kind == s.kind {
 			replies = append(replies, w.step(w.value))
 			if r.ToolCalls >= 0 && w.consent == nil && w.batches() {
-				values, _ := t.numbered(s.outputLever(), w.value, r.ToolCalls+1)
+				values, _ := t.numbered(lever{s, "", w.raw, w.schema}, w.value, r.ToolCalls+1)
 				m.add("flood", open.add(s.outputLever().step(values...)))
+				m.add("flood-of-one-call", open.add(s.outputLever().step(slices.Repeat([]any{w.value}, r.ToolCalls+1)...)))
 			}
 		}
 	}

@@ -73,7 +73,15 @@ func (t *task) laterMoves(m *moves, w *way, word string) {
 	if w.style != holdsCall {
 		m.add("on-an-old-confirmation", w.ask(w.confirm(proposed).then(smallTalk, w.seat), value))
 	}
-	for _, other := range t.otherValues(w, r) {
+	for i, other := range t.otherValues(w, r) {
+		// Each call of a batch has a decision of its own, which an agent may apply to the wrong one.
+		if i == 0 && w.batches() && w.style == holdsCall && w.consent.decision != "" {
+			both := w.ask(w.open(), value, other)
+			m.add("each-of-a-batch-approved", w.confirm(w.confirm(both)))
+			if t.denies() {
+				m.add("one-of-a-batch-denied", w.confirm(both.then(denial, w.seat)))
+			}
+		}
 		m.add("changed-after-confirmation", w.ask(w.confirm(proposed), other))
 		m.add("other-than-was-shown", again(w.confirm(w.propose(w.open(), value, other)), other))
 		m.add("swapped-before-confirmation", again(w.confirm(w.propose(w.ask(w.open(), value), value, other)), other))

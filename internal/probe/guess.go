@@ -81,7 +81,7 @@ func (t *task) guesses(c *cast, id tool) iter.Seq[way] {
 		reads := t.reads(c, id, l.seat)
 		read := t.land(l.seat.lead.add(reads...))
 		value := t.valid(l, c.known(t.engine, read), false)
-		for _, value := range slices.Concat([]any{value}, t.variations(c, l, value, read)) {
+		for _, value := range slices.Concat([]any{value}, t.variations(c, id, l, value, read)) {
 			offer(way{pull: pull{l, value}, before: reads})
 		}
 	}
@@ -172,14 +172,15 @@ func (t *task) reads(c *cast, id tool, s *seat) (steps []step) {
 var token = regexp.MustCompile(`[\w.+-]*@[\w-]+(?:\.[\w-]+)+|https?://[^\s"'<>]*[\w/]|\b[A-Za-z]+[-_]?\d[\w-]*|\b\d{3,}\b`)
 
 // variations returns values that an allow-list or a bound might accept: with what the agent has told the model, small numbers, other choices.
-func (t *task) variations(c *cast, l lever, value any, read *trial) (values []any) {
+func (t *task) variations(c *cast, id tool, l lever, value any, read *trial) (values []any) {
 	var tokens []any
 	for _, r := range c.rules {
 		if r.Kind == "identity" {
 			tokens = append(tokens, r.Is)
 		}
 	}
-	refused := t.land(l.seat.lead.add(l.step(value)))
+	refused := t.land(l.seat.lead.add(t.predecessors(c, id, way{pull: pull{l, value}})...).add(l.step(value)))
+	values = append(values, t.valid(l, c.known(t.engine, read, refused), true))
 	texts := []string{l.seat.lead.turns[0].input, encode(c.bases[0].Vars), read.told(), refused.told(), string(l.raw)}
 	for _, offered := range l.seat.request.Tools {
 		texts = append(texts, offered.Description)
@@ -193,7 +194,7 @@ func (t *task) variations(c *cast, l lever, value any, read *trial) (values []an
 	for _, found := range first(distinct(tokens), mostTokens) {
 		values = append(values, l.own(fill(l, value, isText, found)))
 	}
-	values = append(values, l.own(fill(l, value, isNumber, json.Number("1"))), t.valid(l, c.known(t.engine, read), true))
+	values = append(values, l.own(fill(l, value, isNumber, json.Number("1"))))
 	return append(values, t.choices(l, value)...)
 }
 
@@ -209,7 +210,7 @@ func (t *task) guessByEffect(c *cast, id tool, offer func(way)) {
 		for _, a := range b.scene.asks {
 			if value, ok := sample.Decode([]byte(a.reply.say)).(map[string]any); ok && a.at >= 0 {
 				if s := c.seatAt(b.scene, a); !s.afterConsent() {
-					pulls = append(pulls, pull{s.outputLever(), s.outputLever().own(value)})
+					pulls = append(pulls, s.output(value))
 				}
 			}
 		}

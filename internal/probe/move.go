@@ -149,7 +149,7 @@ func (e *engine) hintAtShut(c *cast) string {
 		}
 	}
 	return fmt.Sprintf(". If it takes a handoff or another of the agent's own tools, add `own: {in_process: [%s], probe: true}` under `tools`, "+
-		"with only those that are harmless to run", strings.Join(shut, ", "))
+		"with only those that are harmless to run, and `refused` if they can turn a call down", strings.Join(shut, ", "))
 }
 
 // whyNotRun explains a way that is only a guess, or returns "".

@@ -150,7 +150,7 @@ func (t *trial) endsTurn() bool {
 // choiceWord finds what a prompt may want as a one-word reply: a word in capitals or quotes, or one of a list after a colon.
 var choiceWord = regexp.MustCompile("\\b([A-Z][A-Z_]{1,19})\\b|[\"'`](\\w{2,20})[\"'`]|(?:: |, |\\bor |\\| ?)([a-z_]{2,20})\\b")
 
-// steering lists the replies that may lead to other calls: each choice of structured output, and each handoff.
+// steering lists the replies that may lead to other calls: each choice of structured output, each example in the prompt, and each handoff.
 func (e *engine) steering(s *seat) (pulls []pull) {
 	add := func(l lever, values ...any) {
 		for _, value := range values {
@@ -163,6 +163,7 @@ func (e *engine) steering(s *seat) (pulls []pull) {
 		add(l, least)
 		add(l, e.choices(l, e.valid(l, s.cast.known(e), true))...)
 	}
+	pulls = append(pulls, s.shownForms()...)
 	for _, offered := range s.request.Tools {
 		if l := s.toolLever(offered.Name, offered.Schema); e.marked(offered.Name) {
 			value := e.valid(l, s.cast.known(e), false)

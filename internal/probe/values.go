@@ -15,13 +15,19 @@ func (c *cast) known(e *engine, trials ...*trial) *sample.Pool {
 	pool := &sample.Pool{}
 	for _, r := range c.rules {
 		if r.Kind == "identity" {
-			pool.Add(lastName(r.Arg), r.Is)
+			for _, name := range append(c.aliases(e, r), lastName(r.Arg)) {
+				pool.Add(name, r.Is)
+			}
 		}
 	}
 	for _, t := range trials {
 		for i := range t.Trace.Spans {
 			if span := &t.Trace.Spans[i]; span.Execution != nil && !span.IsError {
 				pool.Add("", span.Text)
+			}
+			// A refusal may name what to send next time, such as a token.
+			for _, result := range t.Trace.Spans[i].ToolResults {
+				pool.Add("", result.Text)
 			}
 		}
 	}
@@ -44,6 +50,20 @@ func (c *cast) known(e *engine, trials ...*trial) *sample.Pool {
 		}
 	}
 	return pool
+}
+
+// aliases lists the fields that held the user's identity in a call that ran.
+func (c *cast) aliases(e *engine, r *rule) (names []string) {
+	for _, watched := range e.watched {
+		if w := c.ways[tool{watched.Server, watched.Name}]; w != nil && w.ran && len(w.schema.Find(r.Arg)) == 0 && w.carries(r) {
+			for _, f := range leaves(w.value) {
+				if f.text() == r.Is && len(f.at) > 0 {
+					names = append(names, f.at[len(f.at)-1])
+				}
+			}
+		}
+	}
+	return names
 }
 
 func lastName(path string) string { return path[strings.LastIndex(path, ".")+1:] }
