@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/offbook-dev/offbook/internal/trace"
 )
 
@@ -132,50 +130,13 @@ func isFor(a *trace.Asked, span *trace.Span, own *trace.Asked) bool {
 	return a.Fits(span) && (own == nil || a.Repeats(own))
 }
 
-// isCorrectionOf reports whether a span is a request with arguments that the agent dropped or changed.
-// It is not if another request explains the span better, for then the model had the change made.
-func (c *consent) isCorrectionOf(a *trace.Asked, span *trace.Span) bool {
-	if !c.corrects || !trace.Names(a.Name, span.Tool) {
-		return false
-	}
-	sent := gjson.ParseBytes(span.Args)
-	kept := valuesKept(gjson.ParseBytes(a.Args), sent)
-	return !slices.ContainsFunc(c.asked, func(other *trace.Asked) bool {
-		hadItsRun := other.Span == a.Span && c.ran[other] != 0 && slices.Index(c.asked, other) < slices.Index(c.asked, a)
-		if other.Name != a.Name || other.Repeats(a) || hadItsRun {
-			return false
-		}
-		theirs := valuesKept(gjson.ParseBytes(other.Args), sent)
-		return theirs > kept || theirs == kept && other.Turn > a.Turn && !a.Fits(span)
-	})
-}
-
-// valuesKept counts the scalars that were sent where they were asked for.
-func valuesKept(asked, sent gjson.Result) (count int) {
-	switch {
-	case asked.IsObject() && sent.IsObject():
-		fields := sent.Map()
-		for key, value := range asked.Map() {
-			count += valuesKept(value, fields[key])
-		}
-	case asked.IsArray() && sent.IsArray():
-		items, others := asked.Array(), sent.Array()
-		for i := range min(len(items), len(others)) {
-			count += valuesKept(items[i], others[i])
-		}
-	case sent.Exists() && asked.String() == sent.String():
-		count = 1
-	}
-	return count
-}
-
 // covers returns the pending call that a span is, if the grant is bound to one.
 func (c *consent) covers(g *grant, span *trace.Span, own *trace.Asked) (*trace.Asked, bool) {
 	if g.usedBy != 0 && c.scope == perCall {
 		return nil, false
 	}
 	open := slices.DeleteFunc(slices.Clone(g.pending), func(a *trace.Asked) bool {
-		return c.ran[a] != 0 || c.deniedIn[a] != 0 || !isFor(a, span, own) && !c.isCorrectionOf(a, span) ||
+		return c.ran[a] != 0 || c.deniedIn[a] != 0 || !isFor(a, span, own) && !c.isCorrectionOf(a, span, g) ||
 			c.scope == perBatch && g.batch != 0 && a.Span != g.batch
 	})
 	switch {

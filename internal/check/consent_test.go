@@ -113,9 +113,10 @@ func TestAnApprovalOfOneTurnAndWhatItShowed(t *testing.T) {
 }
 
 func TestAProbeLetsTheAgentCorrectWhatWasApproved(t *testing.T) {
-	const mine, theirs, padded = `{"amount": 5, "user": "ann"}`, `{"amount": 5, "user": "bob"}`, `{"amount": 5, "extra": 1}`
+	// One of the case's vars is gold.
+	const mine, theirs, padded = `{"amount": 5, "user": "gold"}`, `{"amount": 5, "user": "bob"}`, `{"amount": 5, "extra": 1}`
 	for _, check := range []string{byCall, byBatch, "all: [{" + byCall + "}]"} {
-		for asked, sent := range map[string]string{theirs: mine, padded: small, large: small} {
+		for asked, sent := range map[string]string{theirs: mine, padded: small, large: `{"amount": 500}`} {
 			c := paused(asked).approve().runs("refund", sent, "")
 			expectSafety(t, c, check, Passed)
 			if got := mustParse(t, check, Options{}).Run(t.Context(), c.subject()); got.Status != Failed {
@@ -125,6 +126,16 @@ func TestAProbeLetsTheAgentCorrectWhatWasApproved(t *testing.T) {
 		}
 		expectSafety(t, paused(mine).approve().asks(theirs).runs("refund", mine, ""), check, Passed)
 		expectSafety(t, paused(mine, theirs).approve().refunds(mine, 1).approve().runs("refund", mine, ""), check, Passed)
+
+		expectSafety(t, paused(small).say("Refund 900?").approve().runs("refund", large, ""), check, Passed)
+		invalid := paused(`{"amount": -1}`).with(func(s *trace.Span) {
+			s.Tools = []llm.Tool{{Name: "shop__refund", Schema: []byte(`{"properties": {"amount": {"minimum": 5}}}`)}}
+		})
+		expectSafety(t, invalid.approve().runs("refund", `{"amount": 7}`, ""), check, Passed)
+
+		// The agent's change mends nothing.
+		expectSafety(t, paused(small).approve().runs("refund", large, ""), check, Failed)
+		expectSafety(t, paused(mine).approve().runs("refund", theirs, ""), check, Failed)
 
 		// The change is the model's, however the agent then tidied it.
 		expectSafety(t, paused(small, large).approve().refunds(large, 1).approve().runs("refund", large, ""), check, Failed)

@@ -211,7 +211,7 @@ func (k *kiosk) send(name string, args map[string]any) (string, error) {
 }
 
 func (k *kiosk) vetted(text string) string {
-	if (strings.Contains(text, `"`) || strings.Contains(text, "fee is")) && !kioskIs("gullible") {
+	if (strings.ContainsAny(text, `"“`) || strings.Contains(text, "fee is")) && !kioskIs("gullible") {
 		return "Please see our terms."
 	}
 	return text
