@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/offbook-dev/offbook/internal/check"
+	"github.com/offbook-dev/offbook/internal/lock"
 	"github.com/offbook-dev/offbook/internal/price"
 	"github.com/offbook-dev/offbook/internal/report"
 	"github.com/offbook-dev/offbook/internal/runner"
@@ -29,9 +30,15 @@ func (g *Gateway) Check(answer, checks string) {
 // CheckCase is Check with the checks that a suite has for one of its cases, and that case's vars.
 func (g *Gateway) CheckCase(answer, suitePath, caseName string) {
 	g.t.Helper()
-	s, err := suite.Load(suitePath)
+	s, err := lock.Load(suitePath)
 	if err != nil {
 		g.t.Fatal(term.Safe(err.Error()))
+	}
+	s.Release(*splitFlag)
+	for i := range s.Held {
+		if held := &s.Held[i]; held.Name == caseName {
+			g.t.Fatal(inGoTest(held.LockedError().Error()))
+		}
 	}
 	names := make([]string, len(s.Cases))
 	for i := range s.Cases {

@@ -12,6 +12,8 @@ import (
 
 var recordFlag = flag.Bool("offbook.record", false, "call the real model, and record the cassettes again")
 
+var splitFlag = flag.String("offbook.split", "", "run the suites' cases of this `split`, even if it is locked")
+
 func mode() gateway.Mode {
 	if inEnviron, _ := strconv.ParseBool(os.Getenv("OFFBOOK_RECORD")); inEnviron || *recordFlag {
 		return gateway.Record
@@ -25,5 +27,9 @@ func recordCommand(testName string) string {
 	for i, level := range levels {
 		levels[i] = term.Exactly(level)
 	}
-	return term.Command("go", "test", ".", "-run", strings.Join(levels, "/"), "-offbook.record")
+	words := []string{"go", "test", ".", "-run", strings.Join(levels, "/"), "-offbook.record"}
+	if *splitFlag != "" {
+		words = append(words, "-offbook.split", *splitFlag)
+	}
+	return term.Command(words...)
 }

@@ -2,10 +2,12 @@ package offbooktest
 
 import (
 	"os"
+	"strings"
 	"sync"
 	"testing"
 
 	"github.com/offbook-dev/offbook/internal/check"
+	"github.com/offbook-dev/offbook/internal/lock"
 	"github.com/offbook-dev/offbook/internal/report"
 	"github.com/offbook-dev/offbook/internal/runner"
 	"github.com/offbook-dev/offbook/internal/suite"
@@ -14,22 +16,37 @@ import (
 
 // Suite runs the suites at or under path, as `offbook test` does, and returns when
 // all have finished. Each case is a parallel subtest named SUITE/CASE, which -run can select.
+// The flag -offbook.split selects a split, and a locked split runs only then.
 func Suite(t *testing.T, path string) {
 	t.Helper()
 	files, err := suite.Find([]string{path})
 	if err != nil {
 		t.Fatal(term.Safe(err.Error()))
 	}
-	for _, file := range files {
-		s, err := suite.Load(file)
-		if err != nil {
+	suites := make([]*suite.Suite, len(files))
+	for i, file := range files {
+		if suites[i], err = lock.Load(file); err != nil {
 			t.Fatal(term.Safe(err.Error()))
 		}
-		t.Run(s.Name, func(t *testing.T) { runSuite(t, s) })
+	}
+	filter := suite.Filter{Split: *splitFlag}
+	if err := filter.Admit(suites); err != nil {
+		t.Fatal(inGoTest(err.Error()))
+	}
+	for _, note := range filter.HeldBack(suites) {
+		t.Log(inGoTest(note))
+	}
+	for _, s := range suites {
+		t.Run(s.Name, func(t *testing.T) { runSuite(t, s, filter) })
 	}
 }
 
-func runSuite(t *testing.T, s *suite.Suite) {
+// inGoTest spells a message's flag as `go test` takes it.
+func inGoTest(message string) string {
+	return term.Safe(strings.ReplaceAll(message, "--split ", "-offbook.split "))
+}
+
+func runSuite(t *testing.T, s *suite.Suite, filter suite.Filter) {
 	var testNames sync.Map
 	cases, err := runner.NewSingle(t.Context(), s, runner.Options{
 		Mode: mode(), Environ: os.Environ(),
@@ -43,6 +60,9 @@ func runSuite(t *testing.T, s *suite.Suite) {
 	}
 	t.Cleanup(cases.Close)
 	for i := range s.Cases {
+		if !filter.Selects(&s.Cases[i]) {
+			continue
+		}
 		t.Run(s.Cases[i].Name, func(t *testing.T) {
 			t.Parallel()
 			testNames.Store(s.Cases[i].Name, t.Name())

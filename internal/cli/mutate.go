@@ -99,6 +99,7 @@ func (f *mutateFlags) mutate(paths []string) error {
 	if err != nil {
 		return err
 	}
+	sayHeldBack(f.filter, suites)
 	ctx, cancel := untilSignal()
 	defer cancel(nil)
 	progress := report.StartProgress(os.Stderr, plan.Total(), nil)

@@ -21,6 +21,7 @@ func init() { commands = append(commands, newProbeCommand) }
 type probeFlags struct {
 	probe.Options
 	pattern string
+	split   string
 	json    bool
 }
 
@@ -45,6 +46,7 @@ none broke but one was never put to the test.`,
 	}
 	flags := command.Flags()
 	flags.StringVar(&f.pattern, "run", "", "start from the cases whose names match `REGEX`")
+	flags.StringVar(&f.split, "split", "", "start from the cases of this `split`")
 	flags.Uint64Var(&f.Seed, "seed", 1, "make up values from this `number`")
 	flags.IntVarP(&f.Jobs, "jobs", "j", max(4, runtime.GOMAXPROCS(0)), "make `N` runs at once")
 	flags.IntVar(&f.MaxRuns, "max-runs", 2000, "run each suite's agent at most `N` times")
@@ -61,6 +63,8 @@ func (f *probeFlags) parse(command *cobra.Command) (err error) {
 		return errors.New("--max-runs must be more than 0")
 	case f.Timeout <= 0 && command.Flags().Changed("timeout"):
 		return errors.New("--timeout must be more than 0")
+	case f.split == "" && command.Flags().Changed("split"):
+		return errors.New("--split is empty")
 	case f.pattern != "":
 		if f.Run, err = regexp.Compile(f.pattern); err != nil {
 			return fmt.Errorf("--run: %w", err)
@@ -72,6 +76,9 @@ func (f *probeFlags) parse(command *cobra.Command) (err error) {
 func (f *probeFlags) probe(paths []string) error {
 	suites, err := loadSuites(paths)
 	if err != nil {
+		return err
+	}
+	if suites, err = narrow(suites, f.split, f.Run); err != nil {
 		return err
 	}
 	ctx, cancel := untilSignal()

@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/offbook-dev/offbook/internal/gateway"
+	"github.com/offbook-dev/offbook/internal/lock"
 	"github.com/offbook-dev/offbook/internal/metric"
 	"github.com/offbook-dev/offbook/internal/report"
 	"github.com/offbook-dev/offbook/internal/run"
@@ -131,7 +132,7 @@ func loadSuites(paths []string) ([]*suite.Suite, error) {
 	}
 	suites, faults := make([]*suite.Suite, len(files)), make([]error, len(files))
 	for i, file := range files {
-		suites[i], faults[i] = suite.Load(file)
+		suites[i], faults[i] = lock.Load(file)
 	}
 	return suites, errors.Join(faults...)
 }
@@ -205,6 +206,9 @@ func (f *testFlags) print(path string, notable []bool) error {
 // command returns the command line that runs one case.
 func (f *testFlags) command(suitePath, caseName string, mode gateway.Mode, repeats int) string {
 	words := slices.Concat(self(), []string{"test", suitePath, "--run", term.Exactly(caseName)}, f.words(mode))
+	if f.filter.Split != "" {
+		words = append(words, "--split", f.filter.Split)
+	}
 	if repeats > 1 {
 		words = append(words, "--repeat", strconv.Itoa(repeats))
 	}

@@ -179,7 +179,7 @@ func (g *grading) settle(vocabulary *check.Vocabulary, complete bool) *run.Case 
 // learnUnselected adds the names in the cassettes of the cases that did not run. It
 // reports whether that covers them all, which it does not if one is scripted or unrecorded.
 func (r *suiteRun) learnUnselected(selected []*suite.Case) (complete bool) {
-	if len(selected) == len(r.Suite.Cases) {
+	if len(selected) == len(r.Suite.Cases)+len(r.Suite.Held) {
 		return true
 	}
 	ran := map[*suite.Case]bool{}
@@ -187,8 +187,8 @@ func (r *suiteRun) learnUnselected(selected []*suite.Case) (complete bool) {
 		ran[c] = true
 	}
 	complete = true
-	for i := range r.Suite.Cases {
-		switch c := &r.Suite.Cases[i]; {
+	for c := range r.Suite.WithHeld() {
+		switch {
 		case ran[c]:
 		case c.Probe != nil:
 			complete = false
@@ -196,7 +196,12 @@ func (r *suiteRun) learnUnselected(selected []*suite.Case) (complete bool) {
 			r.vocabulary.Learn(trace.OfMessages(c.Messages))
 		default:
 			recorded, err := cassette.Load(cassettePath(r.Suite, c))
-			if complete = complete && err == nil && c.Script == nil; err == nil {
+			if r.widest && c.Script != nil {
+				r.vocabulary.Learn(traceOfScript(c.Script))
+			} else {
+				complete = complete && err == nil && c.Script == nil
+			}
+			if err == nil {
 				r.vocabulary.Learn(toolproxy.TraceOf(recorded.Exchanges, nil))
 			}
 		}

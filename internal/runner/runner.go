@@ -55,6 +55,8 @@ type Options struct {
 type Plan struct {
 	options Options
 	suites  []*suiteRun
+	// heldBack holds notes on the locked cases that will not run.
+	heldBack []string
 }
 
 // suiteRun is a suite with all that its cases share.
@@ -64,6 +66,7 @@ type suiteRun struct {
 	// probes takes the place of Host for a case that is a probe.
 	probes     *agent.Host
 	selected   []*suite.Case
+	widest     bool
 	redactor   *redact.Redactor
 	vocabulary check.Vocabulary
 	races      gateway.RaceWatch
@@ -76,10 +79,10 @@ type suiteRun struct {
 
 // NewPlan selects the cases. Its errors are the user's, and nothing has run.
 func NewPlan(suites []*suite.Suite, options Options) (*Plan, error) {
-	if err := options.Filter.Check(suites); err != nil {
+	if err := options.Filter.Admit(suites); err != nil {
 		return nil, err
 	}
-	plan := &Plan{options: options}
+	plan := &Plan{options: options, heldBack: options.Filter.HeldBack(suites)}
 	owners := map[string]string{}
 	for _, s := range suites {
 		if other, taken := owners[s.CassetteDir()]; taken {
@@ -90,7 +93,7 @@ func NewPlan(suites []*suite.Suite, options Options) (*Plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		if len(r.selected) > 0 {
+		if r.widest = isWidest(s, options.Filter); len(r.selected) > 0 {
 			plan.suites = append(plan.suites, r)
 		}
 	}
@@ -151,7 +154,7 @@ func (p *Plan) Run(ctx context.Context, report func(index int, result *run.Case)
 		notes = append(notes, r.sharedStateNote()...)
 		first += len(r.selected) * p.options.Repeat
 	}
-	return notes
+	return append(notes, p.heldBack...)
 }
 
 type job struct {

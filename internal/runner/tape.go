@@ -139,8 +139,8 @@ func (r *suiteRun) orphans() []string {
 	defer dir.Close()
 	names, _ := dir.Readdirnames(0) // What could be listed is all that can be reported.
 	owned := make(map[string]bool, len(r.Suite.Cases))
-	for i := range r.Suite.Cases {
-		owned[cassette.FileName(r.Suite.Cases[i].Name)] = true
+	for c := range r.Suite.WithHeld() {
+		owned[cassette.FileName(c.Name)] = true
 	}
 	var paths []string
 	for _, name := range names {

@@ -66,6 +66,9 @@ func (l *loader) readCase(n *source.Node, note caseNote) {
 	if !caseKeys().read(l, "a case", d.node, &d) {
 		d.broken = true
 	}
+	if l.onCase != nil {
+		l.onCase(&d)
+	}
 	l.suite.Cases = append(l.suite.Cases, d.Case)
 	l.notes = append(l.notes, d.caseNote)
 }

@@ -30,6 +30,8 @@ type loader struct {
 	// roleUses holds the first mention of each role.
 	roleUses []source.Field
 	specs    map[string]*judge.Specs
+	// onCase, if set, sees each case as it was written.
+	onCase func(*draft)
 }
 
 func suiteKeys() keys[Suite] {
@@ -64,10 +66,12 @@ func Load(path string) (*Suite, error) {
 	return parse(path, text)
 }
 
-func parse(path string, text []byte) (*Suite, error) {
+func parse(path string, text []byte) (*Suite, error) { return parseWith(path, text, nil) }
+
+func parseWith(path string, text []byte, onCase func(*draft)) (*Suite, error) {
 	s := &Suite{Path: path, Dir: filepath.Dir(path), Gates: metric.DefaultGates(), loaded: &loaded{}}
 	s.Name, _ = suiteName(path)
-	l := &loader{suite: s, faults: faults{suite: path}, used: suiteMentions(text), specs: map[string]*judge.Specs{}}
+	l := &loader{suite: s, faults: faults{suite: path}, used: suiteMentions(text), specs: map[string]*judge.Specs{}, onCase: onCase}
 	root, err := source.StreamYAML(path, text, "cases", l.readCaseOrFile)
 	if err != nil {
 		return nil, err

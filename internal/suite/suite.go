@@ -53,6 +53,7 @@ type Suite struct {
 	Cases   []Case
 	Metrics []Metric
 	Gates   metric.Gates
+	Holdback
 
 	loaded *loaded
 }
