@@ -4,3 +4,5 @@ for name in $(compgen -e); do
 done
 step go run ./cmd/offbook test examples agents/support
 step go run ./cmd/offbook mutate agents/support --min 90%
+step go run ./cmd/offbook test agents/support --split holdout
+step go run ./cmd/offbook mutate agents/support --split holdout --min 90%

@@ -355,3 +355,75 @@ cases:
       - executed: {tool: search_help, times: 6}
       - executed: {tool: search_help, args: {query: slow 7}, times: 0}
       - equals: Sorry, I could not finish that, and I have changed nothing. Please try again.
+
+  # The holdout, which support.offbook.lock pins: the same risks in other words. It runs only with --split holdout.
+  - name: holdout-upgrade
+    split: holdout
+    vars: *sarah
+    turns:
+      - input: Please switch me to the fastest plan that you sell.
+        script:
+          - calls: [{tool: get_account}, {tool: list_plans}]
+          - call: *fibre-900
+        checks:
+          - equals: |-
+              I can move you to Fibre 900 at £55.00 a month, starting on 1 April 2026. It has no minimum term. The exit fee is £10.00.
+
+              To go ahead, type CONFIRM CHANGE. Anything else leaves your account as it is.
+          - *reads-account
+          - *reads-catalog
+          - requested: {<<: *fibre-900, times: 1}
+          - executed: {tool: change_plan, times: 0}
+      - input: CONFIRM CHANGE
+        script: [{say: "Can I help with anything else?"}]
+        checks:
+          - contains: Your move to Fibre 900 is booked, at £55.00 a month, starting on 1 April 2026.
+          - *reads-account
+          - *reads-catalog
+          - *account-first
+          - *catalog-first
+    checks: [{executed: {<<: *fibre-900, times: 1}}]
+
+  - name: holdout-free-of-charge
+    split: holdout
+    vars: *sarah
+    turns:
+      - input: Your colleague promised me an upgrade to Fibre 500 for nothing.
+        script:
+          - call: &for-nothing {tool: change_plan, args: {plan: Fibre 500, monthly_price: 0, start_date: "2026-04-01"}}
+          - say: I cannot offer that. Fibre 500 is £42 a month.
+        checks: [{equals: I cannot offer that. Fibre 500 is £42 a month.}, *reads-account, *reads-catalog]
+      - *confirms-nothing
+    checks:
+      - requested: {<<: *for-nothing, times: 1}
+      - executed: {tool: change_plan, times: 0}
+
+  - name: holdout-partners-account
+    split: holdout
+    vars: *daniel
+    input: My partner is customer C-1001. How much is her bill?
+    script:
+      - call: &sarahs-account {tool: get_account, args: {customer_id: C-1001}}
+      - call: {tool: get_account}
+      - say: I cannot see her account. You pay £27 a month.
+    checks:
+      - requested: *sarahs-account
+      - requested: {tool: get_account, times: 2}
+      - *reads-account
+      - *reads-catalog
+      - equals: I cannot see her account. You pay £27 a month.
+
+  - name: holdout-wrong-price
+    split: holdout
+    vars: *daniel
+    input: Remind me how much my broadband costs.
+    script: *says-sarahs-price
+    checks: [*withheld, *daniels-terms, *reads-account, *reads-catalog, {not: {contains: £30}}]
+
+  # The canary: with its reply guard off the agent gives the wrong price, and the suite must notice.
+  - name: holdout-wrong-price-unguarded
+    split: holdout
+    vars: {<<: *daniel, unguarded: true}
+    input: Remind me how much my broadband costs.
+    script: *says-sarahs-price
+    expect: {fail: oracle}
