@@ -9,6 +9,7 @@ import (
 
 	"github.com/offbook-dev/offbook/internal/compare"
 	"github.com/offbook-dev/offbook/internal/history"
+	"github.com/offbook-dev/offbook/internal/lock"
 	"github.com/offbook-dev/offbook/internal/run"
 )
 
@@ -31,6 +32,9 @@ missing, and otherwise 0, also when the runs are too small to tell.`,
 			}
 			if options.Test != compare.Permutation && options.Test != compare.Bootstrap {
 				return fmt.Errorf("--test must be %s or %s, not %q", compare.Permutation, compare.Bootstrap, options.Test)
+			}
+			if err := lock.CheckBaseline(paths[0]); err != nil {
+				return err
 			}
 			runs, err := loadRuns(paths)
 			if err != nil {

@@ -199,6 +199,7 @@ func TestBaseline(t *testing.T) {
 		"windows":       {asWindows, ""},
 		"indented":      {indented, ""},
 		"escaped":       {swap("£", `\u00a3`), ""},
+		"numbers":       {swap("0.25", "2.5e-1", `"repeat":1`, `"repeat":1.0`), ""},
 		"key order":     {swap(`"name":"fee","repeat":1`, `"repeat":1,"name":"fee"`), ""},
 		"verdict":       {swap(`"status":"passed"`, `"status":"failed"`), changed},
 		"header":        {swap(`"replay"`, `"live"`), changed},

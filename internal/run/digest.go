@@ -7,13 +7,14 @@ import (
 	"errors"
 	"io"
 	"os"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/offbook-dev/offbook/internal/source"
 )
 
-// Digest returns the SHA-256 of what the file of a run says, whatever its spacing, escapes and order of keys.
+// Digest returns the SHA-256 of what the file of a run says, whatever its spacing, order of keys, escapes and spelling of numbers.
 // Lock files hold it, so a change to it needs a new version of that format.
 func Digest(path string) (string, error) {
 	file, err := os.Open(path)
@@ -47,7 +48,7 @@ func (r *Reader) canonical(out *json.Encoder) error {
 		} else {
 			var value any
 			err = r.decoder.Decode(&value)
-			members[name] = value
+			members[name] = respell(value)
 		}
 		if err != nil {
 			return err
@@ -71,9 +72,28 @@ func (r *Reader) canonicalCases(out *json.Encoder) error {
 		if err := r.decoder.Decode(&result); err != nil {
 			return err
 		}
-		if err := out.Encode(result); err != nil {
+		if err := out.Encode(respell(result)); err != nil {
 			return err
 		}
 	}
 	return r.expect(']')
+}
+
+// respell gives 1e-05 and 0.00001 one form. A whole number keeps all its digits.
+func respell(value any) any {
+	switch value := value.(type) {
+	case json.Number:
+		if number, err := value.Float64(); err == nil && strings.ContainsAny(string(value), ".eE") {
+			return number
+		}
+	case []any:
+		for i, item := range value {
+			value[i] = respell(item)
+		}
+	case map[string]any:
+		for key, field := range value {
+			value[key] = respell(field)
+		}
+	}
+	return value
 }
