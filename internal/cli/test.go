@@ -115,6 +115,7 @@ func (f *testFlags) test(paths []string) error {
 	}
 	header.Repeat, header.Suites = f.repeat, plan.Suites()
 	header.Selection = run.Selection{Run: f.pattern, Tags: f.filter.Tags, Split: f.filter.Split}
+	header.Locked = lock.Stamps(suites, f.filter.Split)
 	writer, err := f.createRun(suites, header.Started, plan.Total())
 	if err != nil {
 		return err

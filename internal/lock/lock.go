@@ -111,11 +111,30 @@ func (l *Lock) PinSplit(name string, accept bool) (pin Pin, accepted, err error)
 	return l.splitPin(name), accepted, l.file.write()
 }
 
+// DigestOfSplit returns that of a locked split which is as its lock requires.
+func DigestOfSplit(suitePath, name string) (string, error) {
+	l, err := Open(suitePath)
+	if err == nil {
+		name, err = l.lockedName(name)
+	}
+	if err != nil {
+		return "", err
+	}
+	return l.file.Splits[name].SHA256, l.checkSplit(name)
+}
+
+func (l *Lock) lockedName(name string) (string, error) {
+	if locked := l.file.splitNamed(name); locked != "" {
+		return locked, nil
+	}
+	return "", source.Pos{File: l.suite.Path}.Errorf("the split %q is not locked; %s", name, source.Suggest(name, slices.Sorted(maps.Keys(l.file.Splits))))
+}
+
 // RemoveSplit unlocks a split.
 func (l *Lock) RemoveSplit(name string) (Pin, error) {
-	locked := l.file.splitNamed(name)
-	if locked == "" {
-		return Pin{}, source.Pos{File: l.suite.Path}.Errorf("the split %q is not locked; %s", name, source.Suggest(name, slices.Sorted(maps.Keys(l.file.Splits))))
+	locked, err := l.lockedName(name)
+	if err != nil {
+		return Pin{}, err
 	}
 	pin := l.splitPin(locked)
 	delete(l.file.Splits, locked)

@@ -38,6 +38,7 @@ type Header struct {
 	PassK       []metric.PassK  `json:"pass_k,omitempty"`
 	Flaky       []Flake         `json:"flaky,omitempty"`
 	Suites      []Suite         `json:"suites,omitempty"`
+	Locked      []LockedSplit   `json:"locked,omitempty"`
 }
 
 // Cost adds up the results that have a cost of some kind.
