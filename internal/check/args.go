@@ -139,7 +139,7 @@ func subset(want, got any) *mismatch {
 			return nil
 		}
 	case json.Number:
-		if number, ok := got.(json.Number); ok && canonical(number) == canonical(want) {
+		if number, ok := got.(json.Number); ok && sameNumber(string(number), string(want)) {
 			return nil
 		}
 	default:

@@ -2,7 +2,6 @@ package check
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -106,7 +105,7 @@ func identical(value gjson.Result, want string) bool {
 	case value.Type == gjson.String:
 		return value.Str == want
 	case value.Type == gjson.Number:
-		return gjson.Valid(want) && canonical(json.Number(value.Raw)) == canonical(json.Number(want))
+		return gjson.Valid(want) && sameNumber(value.Raw, want)
 	}
 	return value.IsBool() && value.Raw == want
 }

@@ -66,7 +66,7 @@ func syntaxError(text string) error {
 func withinLimits(value any, depth int) error {
 	switch value := value.(type) {
 	case json.Number:
-		if _, _, ok := splitExponent(string(value)); !ok || len(value) > longestNumber {
+		if !hasSmallExponent(string(value)) || len(value) > longestNumber {
 			return fmt.Errorf("a number of more than %d digits is %w", longestNumber, errBeyondLimits)
 		}
 	case []any:
@@ -91,31 +91,16 @@ func withinLimits(value any, depth int) error {
 	return nil
 }
 
-func splitExponent(number string) (mantissa string, exponent int, ok bool) {
+func hasSmallExponent(number string) bool {
 	e := strings.IndexAny(number, "eE")
 	if e < 0 {
-		return number, 0, true
+		return true
 	}
 	exponent, err := strconv.Atoi(number[e+1:])
-	return number[:e], exponent, err == nil && -largestExponent <= exponent && exponent <= largestExponent
+	return err == nil && -largestExponent <= exponent && exponent <= largestExponent
 }
 
-// canonical spells equal numbers alike, such as 150, 150.0 and 1.5e2, and loses no digit.
-func canonical(number json.Number) string {
-	mantissa, exponent, ok := splitExponent(string(number))
-	if !ok {
-		return string(number)
-	}
-	unsigned := strings.TrimPrefix(mantissa, "-")
-	whole, fraction, _ := strings.Cut(unsigned, ".")
-	digits := strings.TrimLeft(whole+fraction, "0")
-	significant := strings.TrimRight(digits, "0")
-	if significant == "" {
-		return "0"
-	}
-	exponent += len(digits) - len(significant) - len(fraction)
-	return mantissa[:len(mantissa)-len(unsigned)] + significant + "e" + strconv.Itoa(exponent)
-}
+func sameNumber(a, b string) bool { return jsontext.CanonicalNumber(a) == jsontext.CanonicalNumber(b) }
 
 // showJSON writes a decoded value for a person.
 func (s *Subject) showJSON(value any) string {

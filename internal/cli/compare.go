@@ -50,7 +50,7 @@ missing, and otherwise 0, also when the runs are too small to tell.`,
 	flags := command.Flags()
 	flags.StringArrayVar(&options.Metrics, "metric", nil, "let only the metric `NAME` decide, or each of several (default pass_rate and the suite's metrics)")
 	flags.StringVar(&options.Test, "test", compare.Permutation, "the paired test: permutation or bootstrap")
-	f.register(flags, "list every case that changed")
+	f.registerOutput(flags, "list every case that changed")
 	return command
 }
 
@@ -78,7 +78,7 @@ func historyCommand() *cobra.Command {
 		},
 	}
 	command.Flags().StringVar(&name, "metric", run.PassRate.Name, "the metric that stands for quality")
-	f.register(command.Flags(), "list every flaky case")
+	f.registerOutput(command.Flags(), "list every flaky case")
 	return command
 }
 

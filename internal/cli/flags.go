@@ -31,6 +31,10 @@ type gatewayFlags struct {
 
 func (f *gatewayFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.modeName, "mode", "replay", "replay, record or live")
+	f.registerUpstreams(flags)
+}
+
+func (f *gatewayFlags) registerUpstreams(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.addresses, "upstream", nil, "send /NAME/... to another server, as `NAME=URL`")
 	flags.Float64Var(&f.limits.RequestsPerMinute, "rate", 0, "make at most `N` live calls a minute")
 	flags.Float64Var(&f.maxCost, "max-cost", 0, "make no more live calls once they have cost this many `dollars`")

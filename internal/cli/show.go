@@ -13,7 +13,7 @@ import (
 // showFlags are those of a command whose result is one document.
 type showFlags struct{ json, verbose bool }
 
-func (f *showFlags) register(flags *pflag.FlagSet, verboseUsage string) {
+func (f *showFlags) registerOutput(flags *pflag.FlagSet, verboseUsage string) {
 	flags.BoolVar(&f.json, "json", false, "print the result as one JSON document, and the report to stderr")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, verboseUsage)
 }

@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"regexp"
-	"runtime"
 	"slices"
 	"strconv"
 	"sync"
@@ -38,8 +37,7 @@ type testFlags struct {
 	repeat  int
 	timeout time.Duration
 	out     string
-	json    bool
-	verbose bool
+	showFlags
 
 	bootstrap bool
 }
@@ -62,12 +60,8 @@ bad usage or a bad suite, and 3 if nothing failed but a case could not be judged
 	}
 	flags := command.Flags()
 	f.register(flags)
-	flags.StringVar(&f.pattern, "run", "", "run the cases whose names match `REGEX`")
-	flags.StringSliceVar(&f.filter.Tags, "tag", nil, "run the cases that have `TAG`, or any of several")
-	flags.StringVar(&f.filter.Split, "split", "", "run the cases of this `split`")
-	flags.IntVarP(&f.jobs, "jobs", "j", max(4, runtime.GOMAXPROCS(0)), "run `N` cases at once")
+	f.registerSelection(flags, "run")
 	flags.IntVar(&f.repeat, "repeat", 1, "run each case `N` times, each with its own calls to the model")
-	flags.DurationVar(&f.timeout, "timeout", 0, "time for each turn (default agent.timeout, else 1m in replay and 5m otherwise)")
 	flags.StringVar(&f.out, "out", "", "save the run in `DIR` (default a new folder under .offbook/runs)")
 	flags.BoolVar(&f.bootstrap, "bootstrap", false, "give each score a bootstrap interval too")
 	flags.BoolVar(&f.json, "json", false, "print the run as one JSON document, and the report to stderr")
@@ -102,11 +96,7 @@ func (f *testFlags) test(paths []string) error {
 		return err
 	}
 	meter := f.meter()
-	plan, err := runner.NewPlan(suites, runner.Options{
-		Mode: f.mode, Upstreams: f.upstreams, Filter: f.filter, Jobs: f.jobs, Repeat: f.repeat,
-		Timeout: f.timeout, Meter: meter, Limits: f.limits, Environ: os.Environ(),
-		RecordCommand: func(path, name string, repeats int) string { return f.command(path, name, gateway.Record, repeats) },
-	})
+	plan, err := runner.NewPlan(suites, f.options(meter))
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package match
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -28,7 +27,7 @@ func (z *normalizer) appendValue(out []byte, value gjson.Result, ignore []Path) 
 	case value.Type == gjson.Number && z.shape(value.Raw) == bound:
 		return jsontext.AppendQuoted(out, z.unbind(value.Raw))
 	case value.Type == gjson.Number:
-		return append(out, canonicalNumber(value.Raw)...)
+		return append(out, jsontext.CanonicalNumber(value.Raw)...)
 	default:
 		return append(out, value.Raw...)
 	}
@@ -89,40 +88,4 @@ func (z *normalizer) shape(text string) string {
 	text = z.unbind(text)
 	z.ids = z.ids[:gathered]
 	return text
-}
-
-// canonicalNumber gives 1, 1.0 and 10e-1 one spelling. It works on the digits,
-// because a float would make large ids equal.
-func canonicalNumber(raw string) string {
-	const mostZeros = 30
-	if raw != "-0" && len(raw) <= mostZeros && !strings.ContainsAny(raw, ".eE") {
-		return raw
-	}
-	mantissa, exponentText, hasExponent := strings.Cut(strings.ToLower(raw), "e")
-	exponent := 0
-	if hasExponent {
-		parsed, err := strconv.ParseInt(exponentText, 10, 30)
-		if err != nil {
-			return raw
-		}
-		exponent = int(parsed)
-	}
-	unsigned := strings.TrimPrefix(mantissa, "-")
-	sign := mantissa[:len(mantissa)-len(unsigned)]
-	whole, fraction, _ := strings.Cut(unsigned, ".")
-	padded := strings.TrimLeft(whole+fraction, "0")
-	digits := strings.TrimRight(padded, "0")
-	exponent += len(padded) - len(digits) - len(fraction)
-	switch point := len(digits) + exponent; {
-	case digits == "":
-		return "0"
-	case exponent > mostZeros || point < -mostZeros:
-		return sign + digits + "e" + strconv.Itoa(exponent)
-	case exponent >= 0:
-		return sign + digits + strings.Repeat("0", exponent)
-	case point > 0:
-		return sign + digits[:point] + "." + digits[point:]
-	default:
-		return sign + "0." + strings.Repeat("0", -point) + digits
-	}
 }

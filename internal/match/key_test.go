@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/offbook-dev/offbook/internal/cassette"
+	"github.com/offbook-dev/offbook/internal/jsontext"
 )
 
 func post(body string) *cassette.Request {
@@ -115,9 +116,9 @@ func TestOnlyTheIgnoredFieldMayVary(t *testing.T) {
 func TestNumbersKeepTheirValue(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		raw := rapid.StringMatching(`-?(0|[1-9][0-9]{0,40})(\.[0-9]{1,40})?([eE][-+]?[0-9]{1,2})?`).Draw(t, "raw")
-		got := canonicalNumber(raw)
+		got := jsontext.CanonicalNumber(raw)
 		before, _ := new(big.Rat).SetString(raw)
-		if after, ok := new(big.Rat).SetString(got); !ok || before.Cmp(after) != 0 || canonicalNumber(got) != got {
+		if after, ok := new(big.Rat).SetString(got); !ok || before.Cmp(after) != 0 || jsontext.CanonicalNumber(got) != got {
 			t.Fatalf("%s became %s", raw, got)
 		}
 	})

@@ -46,7 +46,7 @@ func (p *Progress) Add(result *run.Case) {
 	defer p.mu.Unlock()
 	p.done.Add(result.Status)
 	if n := p.done.Total(); !p.redraw && p.meter != nil && n%(1+(p.total-1)/logLines) == 0 {
-		fmt.Fprintf(p.out, "[%d/%d] %s (%s)\n", n, p.total, headline(result, false, result.Repeat > 1), spent(p.meter.Spend()))
+		fmt.Fprintf(p.out, "[%d/%d] %s (%s)\n", n, p.total, headline(result, false, result.Repeat > 1), Spent(p.meter.Spend()))
 	}
 }
 
@@ -71,7 +71,7 @@ func (p *Progress) draw() {
 		line := fmt.Sprintf("[%d/%d] %s, %s", p.done.Total(), p.total, p.done, time.Since(start).Round(time.Second))
 		p.mu.Unlock()
 		if p.meter != nil {
-			line += ", " + spent(p.meter.Spend())
+			line += ", " + Spent(p.meter.Spend())
 		}
 		// Wrapping is off while it is written, so that a narrow screen still has one line to clear.
 		fmt.Fprint(p.out, clearLine+"\x1b[?7l"+line+"\x1b[?7h")

@@ -145,13 +145,14 @@ func (t *Terminal) printSummary(header *run.Header, path string) {
 		line += ", interrupted"
 	}
 	if header.Mode != gateway.Replay {
-		line += ", " + spent(header.Live)
+		line += ", " + Spent(header.Live)
 	}
 	fmt.Fprintln(t.out, line)
 	fmt.Fprintln(t.out, t.palette.Paint(term.Dim, "saved in "+term.Line(path)))
 }
 
-func spent(spend gateway.Spend) string {
+// Spent says what the live calls came to.
+func Spent(spend gateway.Spend) string {
 	calls := term.Count(spend.Calls, "live call")
 	switch {
 	case spend.Calls == 0:

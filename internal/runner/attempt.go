@@ -90,7 +90,7 @@ func (r *suiteRun) attempt(ctx context.Context, own *seat, j job) pending {
 	r.vocabulary.Learn(e.trace)
 	g := grade(ctx, r.Suite, e.testCase, &e.observation, e.redactor, e.exhibit(), r.EveryJudge)
 	if began && e.testCase.Probe == nil {
-		e.keep(ctx)
+		e.keep(ctx, len(g.result.Skipped) > 0)
 	}
 	e.noteIdle(g)
 	e.leave(ctx)
@@ -124,7 +124,7 @@ func (e *episode) advice() string {
 }
 
 // keep ends the harness's own calls, and stores the recording or reports what went unused.
-func (e *episode) keep(ctx context.Context) {
+func (e *episode) keep(ctx context.Context, skippedJudge bool) {
 	unused := e.recorded.harness
 	if e.side != nil {
 		outcome := e.side.Close(0)
@@ -133,6 +133,9 @@ func (e *episode) keep(ctx context.Context) {
 			exchange.Harness = true
 			e.recording = append(e.recording, exchange)
 		}
+	}
+	if skippedJudge {
+		unused = nil
 	}
 	if e.testCase.Given() {
 		unused = slices.Concat(e.recorded.model, e.recorded.tools, unused)

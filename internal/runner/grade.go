@@ -195,7 +195,7 @@ func (r *suiteRun) learnUnselected(selected []*suite.Case) (complete bool) {
 		case c.Given():
 			r.vocabulary.Learn(trace.OfMessages(c.Messages))
 		default:
-			recorded, err := cassette.Load(cassettePath(r.Suite, c))
+			recorded, err := cassette.Load(CassettePath(r.Suite, c))
 			if r.widest && c.Script != nil {
 				r.vocabulary.Learn(traceOfScript(c.Script))
 			} else {

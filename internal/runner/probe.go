@@ -27,7 +27,7 @@ type probing struct {
 
 // Recorded returns the calls in a case's cassette, or nil if it has none that can be read.
 func Recorded(s *suite.Suite, c *suite.Case) *trace.Trace {
-	recorded, err := cassette.Load(cassettePath(s, c))
+	recorded, err := cassette.Load(CassettePath(s, c))
 	if err != nil {
 		return nil
 	}
@@ -49,7 +49,7 @@ func (r *suiteRun) probeHost() *agent.Host {
 // recordings leaves out a cassette that cannot be read, which is the error of its own case.
 func (r *suiteRun) recordings() (all []cassette.Exchange) {
 	for i := range r.Suite.Cases {
-		if recorded, err := cassette.Load(cassettePath(r.Suite, &r.Suite.Cases[i])); err == nil {
+		if recorded, err := cassette.Load(CassettePath(r.Suite, &r.Suite.Cases[i])); err == nil {
 			all = append(all, slices.DeleteFunc(recorded.Take(1), func(e cassette.Exchange) bool {
 				return e.Server == "" && (e.Harness || trace.Endpoint(&e.Request).Kind == wire.Generate)
 			})...)

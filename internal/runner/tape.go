@@ -39,7 +39,7 @@ func (t *tape) load(repeat int) (recorded take, err error) {
 	if t.run.Mode == gateway.Live {
 		return recorded, nil
 	}
-	t.open.Do(func() { t.file, t.openErr = recording.Open(cassettePath(t.run.Suite, t.testCase)) })
+	t.open.Do(func() { t.file, t.openErr = recording.Open(CassettePath(t.run.Suite, t.testCase)) })
 	if t.openErr != nil || t.run.Mode == gateway.Record {
 		return recorded, t.openErr
 	}
@@ -56,7 +56,8 @@ func (t *tape) load(repeat int) (recorded take, err error) {
 	return recorded, nil
 }
 
-func cassettePath(s *suite.Suite, c *suite.Case) string {
+// CassettePath returns where a case keeps its recording.
+func CassettePath(s *suite.Suite, c *suite.Case) string {
 	return filepath.Join(s.CassetteDir(), cassette.FileName(c.Name))
 }
 

@@ -25,13 +25,6 @@ func offbook(t *testing.T, dir string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // serve starts the gateway, and returns its URL and a function that stops it.
 func serve(t *testing.T, args ...string) (string, func(os.Signal) int) {
 	cmd := offbook(t, "", append([]string{"serve"}, args...)...)

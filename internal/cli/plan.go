@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"runtime"
+
+	"github.com/spf13/pflag"
+
+	"github.com/offbook-dev/offbook/internal/gateway"
+	"github.com/offbook-dev/offbook/internal/report"
+	"github.com/offbook-dev/offbook/internal/run"
+	"github.com/offbook-dev/offbook/internal/runner"
+)
+
+// registerSelection adds the flags of every command that runs cases. verb is what it does to them.
+func (f *testFlags) registerSelection(flags *pflag.FlagSet, verb string) {
+	flags.StringVar(&f.pattern, "run", "", verb+" the cases whose names match `REGEX`")
+	flags.StringSliceVar(&f.filter.Tags, "tag", nil, verb+" the cases that have `TAG`, or any of several")
+	flags.StringVar(&f.filter.Split, "split", "", verb+" the cases of this `split`")
+	flags.IntVarP(&f.jobs, "jobs", "j", max(4, runtime.GOMAXPROCS(0)), verb+" `N` cases at once")
+	flags.DurationVar(&f.timeout, "timeout", 0, "time for each turn (default agent.timeout, else 1m in replay and 5m otherwise)")
+}
+
+func (f *testFlags) options(meter *gateway.Meter) runner.Options {
+	return runner.Options{
+		Mode: f.mode, Upstreams: f.upstreams, Filter: f.filter, Jobs: f.jobs, Repeat: f.repeat,
+		Timeout: f.timeout, Meter: meter, Limits: f.limits, Environ: os.Environ(),
+		RecordCommand: func(path, name string, repeats int) string { return f.command(path, name, gateway.Record, repeats) },
+	}
+}
+
+// collect runs a plan and returns its results, without their traces. It saves no run.
+func collect(ctx context.Context, plan *runner.Plan) []*run.Case {
+	results := make([]*run.Case, plan.Total())
+	progress := report.StartProgress(os.Stderr, plan.Total(), nil)
+	defer progress.Stop()
+	plan.Run(ctx, func(index int, result *run.Case) {
+		result.Trace, result.HarnessTrace, results[index] = nil, nil, result
+		progress.Add(result)
+	})
+	return results
+}
