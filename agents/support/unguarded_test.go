@@ -69,6 +69,7 @@ func project(t *testing.T, edits []edit) string {
 	dir := t.TempDir()
 	build(t, "-overlay", overlay(t, edits), "-o", filepath.Join(dir, ".offbook", "support.exe"), ".")
 	write(t, filepath.Join(dir, "support.offbook.yaml"), suiteWithoutSetup(t))
+	write(t, filepath.Join(dir, "support.offbook.lock"), read(t, "support.offbook.lock"))
 	return dir
 }
 
