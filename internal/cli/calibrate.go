@@ -109,12 +109,13 @@ func (f *calibrateFlags) plan(paths []string, meter *gateway.Meter) (*runner.Pla
 	options := f.options(meter)
 	options.EveryJudge = true
 	options.RecordCommand = func(path, _ string, _ int) string {
-		return term.Command(slices.Concat(self(), []string{"calibrate", path}, f.words(gateway.Record))...)
+		return term.Command(slices.Concat(self(), []string{"calibrate", path}, f.words(gateway.Record), f.splitWords())...)
 	}
 	plan, err := runner.NewPlan(suites, options)
 	if err != nil {
 		return nil, err
 	}
+	sayHeldBack(f.filter, suites)
 	plan.Keep(func(_ *suite.Suite, c *suite.Case) bool { return c.Label != "" })
 	var unjudged *suite.Case
 	for s, c := range plan.Cases() {

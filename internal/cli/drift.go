@@ -92,6 +92,7 @@ func (f *driftFlags) replayCases(ctx context.Context, paths []string, options ru
 	if err != nil {
 		return nil, err
 	}
+	sayHeldBack(f.filter, suites)
 	plan.Keep(func(s *suite.Suite, c *suite.Case) bool {
 		_, err := os.Stat(runner.CassettePath(s, c))
 		return err == nil && c.Probe == nil

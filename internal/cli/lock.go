@@ -152,6 +152,14 @@ func (f *lockFlags) print(pins []lock.Pin) error {
 	return nil
 }
 
+// splitWords keeps --split in a command that is printed, which a locked case would not run without.
+func (f *testFlags) splitWords() []string {
+	if f.filter.Split == "" {
+		return nil
+	}
+	return []string{"--split", f.filter.Split}
+}
+
 func sayHeldBack(filter suite.Filter, suites []*suite.Suite) {
 	for _, note := range filter.HeldBack(suites) {
 		say(note)

@@ -197,9 +197,7 @@ func (f *testFlags) print(path string, notable []bool) error {
 // command returns the command line that runs one case.
 func (f *testFlags) command(suitePath, caseName string, mode gateway.Mode, repeats int) string {
 	words := slices.Concat(self(), []string{"test", suitePath, "--run", term.Exactly(caseName)}, f.words(mode))
-	if f.filter.Split != "" {
-		words = append(words, "--split", f.filter.Split)
-	}
+	words = append(words, f.splitWords()...)
 	if repeats > 1 {
 		words = append(words, "--repeat", strconv.Itoa(repeats))
 	}
