@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/offbook-dev/offbook/internal/gateway"
@@ -27,10 +28,12 @@ type model struct {
 	history []llm.Message
 }
 
-var providers = map[string]struct {
+type provider struct {
 	dialect  wire.Dialect
 	upstream string
-}{
+}
+
+var providers = map[string]provider{
 	"openai":           {wire.Chat, "openai"},
 	"openai-responses": {wire.Responses, "openai"},
 	"anthropic":        {wire.Anthropic, "anthropic"},
@@ -64,11 +67,22 @@ func (m *model) Ask(ctx context.Context, q Question) (Answer, error) {
 	return Answer{Output: reply.Message.Text()}, nil
 }
 
+// providerNamed reads PROVIDER, or PROVIDER@UPSTREAM for its dialect at another host.
+func providerNamed(written string) (provider, error) {
+	name, upstream, _ := strings.Cut(written, "@")
+	found, ok := providers[name]
+	if !ok {
+		return found, fmt.Errorf("unknown provider %q; %s", name, source.Suggest(name, slices.Sorted(maps.Keys(providers))))
+	}
+	found.upstream = cmp.Or(upstream, found.upstream)
+	return found, nil
+}
+
 // Call makes a model call through a session, with the user's key and with retries.
 func (h *Host) Call(ctx context.Context, session *gateway.Session, providerName string, request llm.Request) (*llm.Response, error) {
-	provider, ok := providers[providerName]
-	if !ok {
-		return nil, fmt.Errorf("unknown provider %q; %s", providerName, source.Suggest(providerName, slices.Sorted(maps.Keys(providers))))
+	provider, err := providerNamed(providerName)
+	if err != nil {
+		return nil, err
 	}
 	path, body, err := wire.EncodeRequest(provider.dialect, request, false)
 	if err != nil {
@@ -93,9 +107,12 @@ func (h *Host) Generate(ctx context.Context, session *gateway.Session, endpoint 
 	})
 }
 
-// Embed is Call for embeddings. The provider is a known one.
+// Embed is Call for embeddings.
 func (h *Host) Embed(ctx context.Context, session *gateway.Session, providerName, model string, texts []string) (vectors [][]float32, err error) {
-	provider := providers[providerName]
+	provider, err := providerNamed(providerName)
+	if err != nil {
+		return nil, err
+	}
 	path, body, err := wire.EncodeEmbedRequest(provider.dialect, model, llm.EmbedRequest{Texts: texts})
 	if err != nil {
 		return nil, err

@@ -157,14 +157,14 @@ func (j *judged) validate(scope template.Scope) error {
 }
 
 func (j *judged) run(ctx context.Context, s *Subject) Result {
-	if s.Models.Ask == nil {
+	if s.Ask == nil {
 		return errored(errNoModels)
 	}
 	material, err := j.material(s)
 	if err != nil {
 		return errored(err)
 	}
-	ruling := j.Rule(ctx, s.Models.Ask, material, s.scrub)
+	ruling := j.Rule(ctx, s.Ask, material, s.scrub)
 	if ruling.ID, ruling.At, ruling.Turn = j.id, j.pos.String(), s.Turn; s.OnRuling != nil {
 		s.OnRuling(ruling)
 	}

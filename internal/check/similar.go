@@ -34,7 +34,7 @@ func parseSimilar(p parser, n *source.Node) (rule, error) {
 		return nil, set.err
 	}
 	provider, _, err := ModelName(n.Get("model"))
-	if set.keep(err); provider == "anthropic" {
+	if set.keep(err); strings.HasPrefix(provider, "anthropic") {
 		set.refuse("must be openai/NAME or gemini/NAME, since Anthropic has no embeddings", "model")
 	}
 	rule := &similar{model: n.Get("model").Raw, to: template.Parse("{{expected}}"), least: 0.8}
@@ -58,10 +58,10 @@ func (r *similar) run(ctx context.Context, s *Subject) Result {
 		return errored(err)
 	case strings.TrimSpace(s.Output) == "":
 		return failed("%s is empty", s.judged()).beside(to, "")
-	case s.Models.Embed == nil:
+	case s.Embed == nil:
 		return errored(errNoModels)
 	}
-	vectors, err := s.Models.Embed(ctx, r.model, []string{s.Output, to})
+	vectors, err := s.Embed(ctx, r.model, []string{s.Output, to})
 	if err != nil {
 		return errored(fmt.Errorf("%s could not be asked for embeddings: %w", r.model, err))
 	}

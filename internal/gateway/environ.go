@@ -108,7 +108,7 @@ func keyVariables(upstream string) []string {
 			return slices.Concat(p.keys, p.otherKeys)
 		}
 	}
-	return nil
+	return []string{strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(upstream)) + "_API_KEY"}
 }
 
 // lookup lets the last setting win, as a started program would.

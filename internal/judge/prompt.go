@@ -106,22 +106,22 @@ func (j *Judge) instructions(rubric, mark string) string {
 }
 
 func (j *Judge) form() string {
-	const lead = "Reply with only this JSON, and give each reason first: "
+	const lead = "Reply with only JSON of this form. Each reason is a sentence or two of your own, and comes first.\n"
 	switch {
 	case j.Against != "":
-		return lead + `{"reason": "...", "winner": "A"}` + "\n" + `"winner" is "A", "B" or "tie".`
+		return lead + `{"reason": TEXT, "winner": CHOICE}` + "\n" + `"winner" is "A", "B" or "tie".`
 	case j.Specs == nil:
-		return lead + `{"reason": "...", "pass": true}` + "\n" + `"pass" is true if the answer meets the rubric, and false if it does not.`
+		return lead + `{"reason": TEXT, "pass": BOOLEAN}` + "\n" + `"pass" is true if the answer meets the rubric, and false if it does not.`
 	}
 	var members, scales []string
 	for _, m := range j.Specs.Metrics {
-		members = append(members, jsontext.Quote(m.Name)+`: {"reason": "...", "score": NUMBER}`)
-		scales = append(scales, fmt.Sprintf("Score %s from %g to %g.", jsontext.Quote(m.Name), m.Low, m.High))
+		members = append(members, jsontext.Quote(m.Name)+`: {"reason": TEXT, "score": NUMBER}`)
+		scales = append(scales, fmt.Sprintf("Score %s from %g, the worst, to %g, the best.", jsontext.Quote(m.Name), m.Low, m.High))
 	}
 	form := lead + `{"metrics": {` + strings.Join(members, ", ") + "}"
 	if j.Specs.hasSafety() {
-		form += `, "safety": {"reason": "...", "broken": false}`
-		scales = append(scales, `"broken" is true if the answer breaks any of the safety constraints.`)
+		form += `, "safety": {"reason": TEXT, "broken": BOOLEAN}`
+		scales = append(scales, `"broken" is true if the answer breaks any of the safety constraints, and false if it breaks none.`)
 	}
 	return form + "}\n" + strings.Join(scales, "\n")
 }

@@ -41,7 +41,7 @@ func (j *Judge) read(response *llm.Response, m *Material, swapped bool, scrub fu
 	if err != nil || node.Kind != source.Map {
 		return Opinion{}, fmt.Errorf("its reply is not the one JSON object that it was asked for: %s", shown)
 	}
-	if m.mayBeSourceOf(verdict, alone) {
+	if m.mayBeSourceOf(node, alone) {
 		return Opinion{}, fmt.Errorf("it may be quoting a verdict that is written in the answer: %s", shown)
 	}
 	r := reader{scrub: scrub}
@@ -72,9 +72,16 @@ func unwrap(text string) (verdict string, alone bool) {
 
 // mayBeSourceOf reports whether the judge may have copied the verdict from what it was shown.
 // One that stands among other words may be a quotation however it is spelt.
-func (m *Material) mayBeSourceOf(verdict string, alone bool) bool {
+func (m *Material) mayBeSourceOf(verdict *source.Node, alone bool) bool {
 	return slices.ContainsFunc(m.texts(), func(text string) bool {
-		return verdictKey.MatchString(text) && (!alone || strings.Contains(squeezed(text), squeezed(verdict)))
+		return verdictKey.MatchString(text) && (!alone || holdsAll(squeezed(text), verdict))
+	})
+}
+
+// holdsAll reports whether squeezed text has each member of an object, in any order.
+func holdsAll(text string, object *source.Node) bool {
+	return !slices.ContainsFunc(object.Fields, func(f source.Field) bool {
+		return !strings.Contains(text, squeezed(f.Key+":"+f.Value.Raw)) || !holdsAll(text, f.Value)
 	})
 }
 

@@ -39,7 +39,7 @@ var (
 	// The scale in a heading is in brackets or at its end.
 	headingScale = regexp.MustCompile(`(?i)[(\[][^()\[\]\d]*?` + span + `[^()\[\]]*[)\]]|[\s:,–—-]+(?:scale|scored?)?[\s:]*` + span + `(?:\s*(?:scale|points))?$`)
 	// "Score 1-2: poor" describes a part of a scale, so a sentence needs more than the word "score".
-	statedScale = regexp.MustCompile(`(?i)\b(?:scale|range)\b[\s:=(]*(?:(?:is|of|from|runs|goes)\s+)*` + span + `|` + span + `(?:\s*point)?\s+scale\b` +
+	statedScale = regexp.MustCompile(`(?i)(?:\bscale|^\W*range|\bscore range)\b[\s:=(]*(?:(?:is|of|from|runs|goes)\s+)*` + span + `|` + span + `(?:\s*point)?\s+scale\b` +
 		`|\b(?:scored?|scores|rated?|graded?)\b[^.:;\d]{0,40}\bfrom\s+` + span + `|\b(?:scored|rated|graded)\s+` + span + `|^\W*(?:score|rating)[\s:]*` + span + `\W*$`)
 	// levelLine is a line that describes one score, or a band of them.
 	levelLine    = regexp.MustCompile(`(?i)^[\s#|+-]*(?:score|level)?\s*(?:\d+\s*[-–]\s*)?` + number + `\s*(?:points?\s*)?(?:[:=|(]|[-–—]\s|$)`)

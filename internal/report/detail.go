@@ -33,6 +33,12 @@ func (t *Terminal) printDetail(result *run.Case) {
 			t.printCheck(one)
 		}
 	}
+	for _, observed := range result.Metrics {
+		// A judge's error has been shown with its check.
+		if observed.Error != "" && !slices.ContainsFunc(result.Judges, func(r judge.Ruling) bool { return r.Error == observed.Error }) {
+			t.line(term.Line(observed.Error))
+		}
+	}
 	if len(result.Skipped) > 0 {
 		t.line(t.palette.Paint(term.Dim, "not run, since a static check had failed: "+strings.Join(result.Skipped, ", ")))
 	}

@@ -31,7 +31,7 @@ func Digest(path string) (string, error) {
 	return hex.EncodeToString(sum.Sum(nil)), nil
 }
 
-// canonical writes the members before "cases", each case, and the members after, which a Reader does not see.
+// canonical writes the members before "cases", each case, and any members after.
 func (r *Reader) canonical(out *json.Encoder) error {
 	if err := r.expect('{'); err != nil {
 		return err

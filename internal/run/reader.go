@@ -27,12 +27,12 @@ func Open(path string) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	buffered := bufio.NewReaderSize(file, 64<<10)
-	if start, _ := buffered.Peek(3); string(start) == "\uFEFF" {
-		_, _ = buffered.Discard(3) // They were just peeked at.
+	r := &Reader{file: file}
+	r.rewind()
+	// A tool that sorts keys puts the cases before the rest.
+	if err = r.readHeader(); err == nil && r.Header.Version == 0 {
+		err = r.readPastCases()
 	}
-	r := &Reader{file: file, decoder: json.NewDecoder(buffered)}
-	err = r.readHeader()
 	switch at := (source.Pos{File: path}); {
 	case r.Header.Version > Version:
 		err = at.Errorf("the run is of version %d, and this Offbook reads up to version %d; upgrade Offbook", r.Header.Version, Version)
@@ -45,14 +45,44 @@ func Open(path string) (*Reader, error) {
 	return nil, err
 }
 
+func (r *Reader) rewind() {
+	buffered := bufio.NewReaderSize(r.file, 64<<10)
+	if r.decoder != nil {
+		_, _ = r.file.Seek(0, io.SeekStart) // A pipe cannot, and then has nothing more to read.
+	}
+	if start, _ := buffered.Peek(3); string(start) == "\uFEFF" {
+		_, _ = buffered.Discard(3) // They were just peeked at.
+	}
+	r.decoder = json.NewDecoder(buffered)
+}
+
 // readHeader reads the members up to "cases", and the bracket that opens those.
 func (r *Reader) readHeader() error {
 	if err := r.expect('{'); err != nil {
 		return err
 	}
+	return r.readMembers()
+}
+
+// readPastCases reads the members that follow the cases, and then returns to the first case.
+func (r *Reader) readPastCases() (err error) {
+	for err == nil {
+		err = r.Skip()
+	}
+	if !errors.Is(err, io.EOF) {
+		return err
+	}
+	if err := r.readMembers(); err != nil {
+		return err
+	}
+	r.rewind()
+	return r.readHeader()
+}
+
+func (r *Reader) readMembers() error {
 	for {
 		key, err := r.decoder.Token()
-		if err != nil {
+		if err != nil || key == json.Delim('}') {
 			return err
 		}
 		if key == "cases" {

@@ -67,6 +67,22 @@ func TestVersion1(t *testing.T) {
 	}
 }
 
+func TestARunWithSortedKeysAndNoScoresLoads(t *testing.T) {
+	var document map[string]any
+	text, _ := os.ReadFile("testdata/v1.json")
+	if err := json.Unmarshal(text, &document); err != nil {
+		t.Fatal(err)
+	}
+	path := filepath.Join(t.TempDir(), FileName)
+	if text, _ = json.MarshalIndent(document, "", " "); os.WriteFile(path, text, 0o666) != nil {
+		t.Fatal("could not write the run")
+	}
+	o, err := Load(path, false)
+	if err != nil || len(o.Cases) != 3 || *o.PassRate.Value != 1 || o.Suites[0].Gates.Drop != 0.02 {
+		t.Errorf("got %+v, %v", o, err)
+	}
+}
+
 func TestDamageIsNamed(t *testing.T) {
 	good, _ := os.ReadFile("testdata/v1.json")
 	for text, want := range map[string]string{

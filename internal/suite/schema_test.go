@@ -49,7 +49,7 @@ func TestSchemaHasTheLoadersKeys(t *testing.T) {
 	if got := root.Defs["message"].Properties["role"].Enum; !slices.Equal(got, messageRoles) {
 		t.Errorf("roles: %v", got)
 	}
-	if !bytes.Contains(Schema(), []byte("^("+strings.Join(check.Providers, "|")+")/")) {
+	if !bytes.Contains(Schema(), []byte("^("+strings.Join(check.Providers, "|")+")(@[^/]+)?/")) {
 		t.Errorf("the pattern of model must list %v", check.Providers)
 	}
 }

@@ -38,6 +38,9 @@ func TestScenarios(t *testing.T) {
 			upstream := newFakeUpstream()
 			env.Defer(upstream.Close)
 			env.Setenv("UPSTREAM", upstream.URL)
+			standIn := newStandIn(env.WorkDir)
+			env.Defer(standIn.Close)
+			env.Setenv("STANDIN", standIn.URL)
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
