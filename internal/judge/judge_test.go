@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -169,5 +170,18 @@ func TestAPairIsWonOnlyInBothOrders(t *testing.T) {
 	swapped, _ := pair.request(&Material{Answer: "own", Rival: "rival"}, true)
 	if shown := swapped.Messages[1].Text(); !strings.HasPrefix(shown, "<answer-A-58213>\nrival\n") {
 		t.Errorf("the swapped order shows:\n%s", shown)
+	}
+}
+
+// Users' cassettes hold these requests, and their artifacts these ids. A change here breaks both.
+func TestTheRequestsAndIDsAreThoseThatWereReleased(t *testing.T) {
+	var got []string
+	for _, j := range []*Judge{byRubric, bySpecs, {Rubric: "Better.", Against: "x"}} {
+		request, _ := j.request(&Material{Rubric: j.Rubric, Context: []Block{{"input", "i"}}, Answer: "a", Rival: "b"}, false)
+		got = append(got, j.ID(), request.Messages[0].Text(), request.Messages[1].Text(), string(request.Output.Schema))
+	}
+	want, err := os.ReadFile("testdata/v1.txt")
+	if text := strings.Join(got, "\n----\n") + "\n"; err != nil || text != strings.ReplaceAll(string(want), "\r\n", "\n") {
+		t.Errorf("%v; the requests are now:\n%s", err, text)
 	}
 }

@@ -43,7 +43,7 @@ var (
 		`|\b(?:scored?|scores|rated?|graded?)\b[^.:;\d]{0,40}\bfrom\s+` + span + `|\b(?:scored|rated|graded)\s+` + span + `|^\W*(?:score|rating)[\s:]*` + span + `\W*$`)
 	// levelLine is a line that describes one score, or a band of them.
 	levelLine    = regexp.MustCompile(`(?i)^[\s#|+-]*(?:score|level)?\s*(?:\d+\s*[-–]\s*)?` + number + `\s*(?:points?\s*)?(?:[:=|(]|[-–—]\s|$)`)
-	atxHeading   = regexp.MustCompile(`^ {0,3}(#{1,6})[ \t]+(.*?)(?:[ \t]+#+)?[ \t]*$`)
+	atxHeading   = regexp.MustCompile(`^ {0,3}(#{1,6})(?:[ \t]+|\b)(.*?)(?:[ \t]+#+)?[ \t]*$`)
 	underline    = regexp.MustCompile(`^ {0,3}(?:(=+)|-{3,})[ \t]*$`)
 	listOrTable  = regexp.MustCompile(`^\s*(?:[-*+>|#]|\d+[.):])`)
 	numbering    = regexp.MustCompile(`(?i)^(?:(?:metric|criterion)\s*\d*\s*[:.]|\d+(?:\.\d+)*[.)])\s*`)

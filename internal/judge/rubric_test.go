@@ -10,7 +10,7 @@ import (
 
 func TestHeadingsNameTheMetrics(t *testing.T) {
 	for text, want := range map[string]string{
-		"# Accuracy\nIs it true?\n# Tone":                                              "Accuracy 1 to 5, Tone 1 to 5",
+		"# Accuracy\nIs it true?\n#Tone":                                               "Accuracy 1 to 5, Tone 1 to 5",
 		"# SQL answers\n## Accuracy\n### Examples\n## Tone":                            "Accuracy 1 to 5, Tone 1 to 5",
 		"# Rubric\n## Metrics\n### 1. **Accuracy**\n### 2) Tone:":                      "Accuracy 1 to 5, Tone 1 to 5",
 		"# Rubric\n## Accuracy\n### Good answers\n### Bad answers":                     "Accuracy 1 to 5",
@@ -66,7 +66,7 @@ func TestAFolderFromWindowsIsTheSameJudge(t *testing.T) {
 	}
 	saved, edited := Starter(), Starter()
 	for i, file := range saved {
-		saved[i] = Block{strings.ToUpper(file.Name), "\uFEFF" + strings.ReplaceAll(file.Text, "\n", "\r\n") + "\r\n"}
+		saved[i] = Block{strings.ToUpper(file.Name), "\uFEFF" + strings.NewReplacer("\n", " \r\n", "# ", "#\u00a0").Replace(file.Text) + "\r\n"}
 	}
 	edited[0].Text += "More."
 	if id(Starter()) != id(append(saved, Block{"README.md", "# Notes"})) || id(Starter()) == id(edited) {

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/offbook-dev/offbook/internal/source"
 )
 
@@ -111,13 +113,17 @@ func specPaths(dir string) (map[string]string, error) {
 	return paths, nil
 }
 
-// readSpec gives the same text on every system, so that recordings match there.
+// readSpec gives the same text whichever editor saved it, so that recordings still match.
 func readSpec(path string) (string, error) {
 	if info, err := os.Stat(path); err == nil && info.Size() > longestSpec {
 		return "", source.Pos{File: path}.Errorf("a spec may have at most %d MiB", longestSpec>>20)
 	}
 	text, err := source.ReadText(path)
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), err
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(norm.NFC.String(string(text))), "\n")
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line, " \t")
+	}
+	return strings.Join(lines, "\n"), err
 }
 
 //go:embed starter/*.md

@@ -36,7 +36,9 @@ func Open(path string) (*Reader, error) {
 	switch at := (source.Pos{File: path}); {
 	case r.Header.Version > Version:
 		err = at.Errorf("the run is of version %d, and this Offbook reads up to version %d; upgrade Offbook", r.Header.Version, Version)
-	case err != nil || r.Header.Version < 1 || r.Header.Mode == "":
+	case err != nil:
+		err = at.Errorf("this is not an Offbook run, or it is damaged: %v", err)
+	case r.Header.Version < 1 || r.Header.Mode == "":
 		err = at.Errorf("this is not an Offbook run")
 	default:
 		return r, nil
