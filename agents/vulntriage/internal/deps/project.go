@@ -1,0 +1,53 @@
+// Package deps finds a repository's manifests and lockfiles, and reads them into graphs of packages. It runs nothing.
+package deps
+
+import "github.com/offbook-dev/offbook/agents/vulntriage/internal/finding"
+
+// Project is one set of packages that are installed together. Its paths are relative to the scanned folder.
+type Project struct {
+	Ecosystem finding.Ecosystem
+	// File lists the packages: a lockfile, a requirements file, go.mod, or a manifest that has no lock.
+	File string
+	Dir  string
+	// Tool is npm, yarn, yarn-berry, pnpm, pip, poetry, uv, pipenv or go.
+	Tool string
+	// HasEdges is set if File says which package needs which.
+	HasEdges bool
+	// Members are the repository's own packages: the root, and those of its workspaces.
+	Members  []*Member
+	Packages []*Package
+}
+
+// Member is one of the repository's own packages.
+type Member struct {
+	Name, Dir string
+	// Manifest is empty if there is none.
+	Manifest string
+	Deps     []Edge
+}
+
+// Edge leads to a dependency.
+type Edge struct {
+	// As is the name under which it is asked for, which for an alias is not its own.
+	As string
+	To *Package
+	// Dev is set only on a Member's edge.
+	Dev bool
+}
+
+// Package is one version of a dependency.
+type Package struct {
+	// Name is as OSV has it: normalised for PyPI, and "stdlib" for Go's library.
+	Name string
+	// Version is empty if only a Range is declared, which is "*" if it allows anything. Go's has no leading v.
+	Version, Range string
+	// File and Line are where it is listed.
+	File string
+	Line int
+	// Dev is set only if it is known to be for development alone.
+	Dev  bool
+	Deps []Edge
+	// Path is a shortest one from a direct dependency to this package, both included, and for production if there is one.
+	// It is nil if none is known.
+	Path []*Package
+}
