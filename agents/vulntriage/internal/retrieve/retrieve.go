@@ -1,0 +1,59 @@
+// Package retrieve finds the parts of a repository's code that bear on a question.
+package retrieve
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/offbook-dev/offbook/agents/vulntriage/internal/inert"
+	"github.com/offbook-dev/offbook/agents/vulntriage/internal/repo"
+)
+
+const (
+	longestFile = 1 << 20
+	longestLine = 400
+)
+
+// Chunk is some lines of a file. A very long line is cut.
+type Chunk struct {
+	File string
+	// Line is that of Lines[0], from 1.
+	Line  int
+	Lines []string
+}
+
+// EndLine returns the number of the last line.
+func (c Chunk) EndLine() int { return c.Line + len(c.Lines) - 1 }
+
+// Retriever returns up to most chunks, the best first. The same query gives the same chunks. It is safe for concurrent use.
+type Retriever interface {
+	Retrieve(ctx context.Context, query string, most int) ([]Chunk, error)
+}
+
+// Only code is shown to a model, which keeps out the files that hold settings and keys.
+var codeExtensions = strings.Fields(".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte .astro .py .pyw .go")
+
+func isCode(name string) bool {
+	return slices.Contains(codeExtensions, strings.ToLower(path.Ext(name)))
+}
+
+func readLines(tree *repo.Tree, name string) ([]string, error) {
+	text, err := tree.ReadText(name, longestFile)
+	lines := strings.Split(strings.TrimSuffix(string(text), "\n"), "\n")
+	for i, line := range lines {
+		lines[i] = inert.Clip(strings.TrimSuffix(line, "\r"), longestLine)
+	}
+	return lines, err
+}
+
+// Around returns a line of code with those on either side. Of a file that is not code it returns the line alone.
+func Around(tree *repo.Tree, name string, line, reach int) (Chunk, error) {
+	lines, err := readLines(tree, name)
+	if !isCode(name) {
+		reach = 0
+	}
+	first := min(max(1, line-reach), len(lines))
+	return Chunk{name, first, lines[first-1 : max(first, min(len(lines), line+reach))]}, err
+}
