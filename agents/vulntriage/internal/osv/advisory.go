@@ -16,6 +16,11 @@ type Advisory struct {
 	Fixed string
 	// Symbols is empty if the advisory names none.
 	Symbols []Symbol
+	// SymbolsIncomplete is set if the text suggests that there are more than Symbols, as with "such as".
+	// That none of them is used is then no reason to dismiss it.
+	SymbolsIncomplete bool
+	// Caveat is a sentence of ours, set if the match rests on a generous reading of a faulty record.
+	Caveat string
 }
 
 // Symbol is a vulnerable function, method or class.
@@ -24,6 +29,8 @@ type Symbol struct {
 	Name string
 	// Package is the import path of a Go package. With no Name, all of it is vulnerable.
 	Package string
+	// GOOS and GOARCH, if set, are the only platforms on which it is vulnerable.
+	GOOS, GOARCH []string
 	// FromProse is set if it was found in the text, and not in a field.
 	FromProse bool
 	// Doubtful marks a name that the text only mentions, as in a proof of concept. It can rank a finding, and decide none.

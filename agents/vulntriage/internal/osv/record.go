@@ -1,0 +1,97 @@
+package osv
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// identifier keeps prose out of ids, which are shown and passed on as if they were our own words.
+var identifier = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:-]{0,99}$`)
+
+// A record is one file of an export. The schema leaves the raw fields to each database.
+type record struct {
+	ID               string
+	Aliases          []string
+	Summary, Details string
+	Severity         []severity
+	Affected         []affected
+	Database         json.RawMessage `json:"database_specific"`
+}
+
+type severity struct{ Type, Score string }
+
+type affected struct {
+	Package  struct{ Ecosystem, Name string }
+	Severity []severity
+	Ranges   []versionRange
+	Versions []string
+	Specific json.RawMessage `json:"ecosystem_specific"`
+}
+
+type versionRange struct {
+	Type   string
+	Events []event
+}
+
+type event struct {
+	Introduced, Fixed, Limit string
+	LastAffected             string `json:"last_affected"`
+}
+
+// source names the database that issued the record, such as GHSA.
+func (r *record) source() string {
+	source, _, _ := strings.Cut(r.ID, "-")
+	return source
+}
+
+// names are the record's id and its aliases, sorted.
+func (r *record) names() []string {
+	names := slices.DeleteFunc(append([]string{r.ID}, r.Aliases...), func(name string) bool { return !identifier.MatchString(name) })
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Most reports of malware outside the MAL database have no field that says so.
+var malwareProse = regexp.MustCompile(`(?i)^malicious (package|code in)|^malware in|embedded mal(ware|icious)|` +
+	`(contain|includ|ship|inject|publish|insert)\w* (with )?(an? |the )?(\w+ )?(malware|(code.execution )?backdoor)|execution backdoor|` +
+	`(contains?|contained|included|published with) malicious code|is a typosquat|` +
+	`malicious (release|version)s? (of \S+ )?(made|(was|were|has been|have been) (published|uploaded|released))|` +
+	`(published|uploaded|released) (an? |two |several )?(new )?malicious (release|version)`)
+
+func (r *record) isMalware() bool {
+	return slices.ContainsFunc(r.names(), func(name string) bool { return strings.HasPrefix(name, "MAL-") }) ||
+		slices.Contains(texts(gjson.GetBytes(r.Database, "cwe_ids")), "CWE-506") ||
+		malwareProse.MatchString(r.Summary) || malwareProse.MatchString(r.Details[:min(len(r.Details), 400)])
+}
+
+// symbols are those that the entry's fields name.
+func (a *affected) symbols() (found []Symbol) {
+	specific := gjson.ParseBytes(a.Specific)
+	for _, imported := range specific.Get("imports").Array() {
+		symbol := Symbol{Package: imported.Get("path").Str, GOOS: texts(imported.Get("goos")), GOARCH: texts(imported.Get("goarch"))}
+		if symbol.Package == "" {
+			continue
+		}
+		names := texts(imported.Get("symbols"))
+		if len(names) == 0 {
+			names = []string{""}
+		}
+		for _, symbol.Name = range names {
+			found = append(found, symbol)
+		}
+	}
+	return found
+}
+
+func texts(list gjson.Result) (found []string) {
+	for _, item := range list.Array() {
+		if item.Str != "" {
+			found = append(found, item.Str)
+		}
+	}
+	return found
+}
