@@ -13,9 +13,13 @@ type Project struct {
 	Tool string
 	// HasEdges is set if File says which package needs which.
 	HasEdges bool
+	// LacksPeers is set if those edges leave out peer dependencies, as yarn classic and package-lock.json 1 do.
+	LacksPeers bool
 	// Members are the repository's own packages: the root, and those of its workspaces.
 	Members  []*Member
 	Packages []*Package
+	// Notes say what could be read but not matched exactly, such as a dependency from git. They are not errors.
+	Notes []finding.Problem
 }
 
 // Member is one of the repository's own packages.
@@ -50,4 +54,8 @@ type Package struct {
 	// Path is a shortest one from a direct dependency to this package, both included, and for production if there is one.
 	// It is nil if none is known.
 	Path []*Package
+	// Source is empty for a registry's release. For git, url and path, Version is only what the copy calls itself.
+	Source string
+
+	stated use
 }

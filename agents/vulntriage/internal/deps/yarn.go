@@ -1,0 +1,200 @@
+package deps
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/offbook-dev/offbook/agents/vulntriage/internal/finding"
+)
+
+// newestBerryLock is the last __metadata.version whose layout is known.
+const newestBerryLock = 10
+
+// yarnEntry is one resolution of either yarn.
+type yarnEntry struct {
+	line                int
+	descriptors         []string
+	version, resolution string
+	// needs maps a name to its range.
+	needs map[string]string
+	peers []string
+
+	// One of these is set once the entry is in the graph.
+	pkg    *Package
+	member *Member
+}
+
+type yarnLock struct {
+	*graph
+	byDescriptor map[string]*yarnEntry
+	byName       map[string][]*yarnEntry
+}
+
+var berryHeading = regexp.MustCompile(`(?m)^"?__metadata"?:`)
+
+func readYarnLock(r *reader, file string) (*graph, error) {
+	doc, err := r.open(file)
+	if err != nil {
+		return nil, err
+	}
+	l := &yarnLock{newGraph(finding.NPM, "yarn", file), map[string]*yarnEntry{}, map[string][]*yarnEntry{}}
+	parse := parseClassic
+	if l.LacksPeers = !strings.Contains(string(doc.data), "__metadata") || !berryHeading.Match(doc.data); !l.LacksPeers {
+		l.Tool, parse = "yarn-berry", parseBerry
+	}
+	entries, err := parse(doc)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range entries {
+		if e.version == "" {
+			return nil, doc.problem(e.line, "the entry %q has no version", e.descriptors[0])
+		}
+		l.addEntry(e)
+	}
+	for _, e := range entries {
+		if e.pkg != nil {
+			e.pkg.Deps = append(e.pkg.Deps, l.edges(e)...)
+		}
+	}
+	l.addMembers(r, entries)
+	return l.graph, nil
+}
+
+func (l *yarnLock) addEntry(e *yarnEntry) {
+	for _, descriptor := range e.descriptors {
+		l.byDescriptor[descriptor] = e
+		name, _ := splitDescriptor(descriptor)
+		if known := l.byName[name]; len(known) == 0 || known[len(known)-1] != e {
+			l.byName[name] = append(known, e)
+		}
+	}
+	name, spec := splitDescriptor(cmp.Or(e.resolution, e.descriptors[0]))
+	if folder, ok := strings.CutPrefix(spec, "workspace:"); ok {
+		e.member = l.addMember(name, path.Join(l.Dir, folder), "")
+		return
+	}
+	name, spec = unalias(name, spec)
+	p := Package{Name: name, Version: e.version, Line: e.line}
+	// A patch is laid over a release, which its advisories still concern.
+	if !strings.HasPrefix(spec, "patch:") {
+		spec, _, _ = strings.Cut(spec, "::")
+		p.Source = npmSource(spec)
+	}
+	if strings.HasPrefix(spec, "link:") || strings.HasPrefix(spec, "portal:") {
+		p.File = l.File
+		l.noteUnversioned(p)
+		e.member = l.addMember(name, path.Join(l.Dir, spec[strings.IndexByte(spec, ':')+1:]), "")
+		return
+	}
+	e.pkg = l.add(p)
+}
+
+// resolve falls back on every entry of that name, since `resolutions` and catalogs replace the range that was asked for.
+func (l *yarnLock) resolve(name, spec string) (found []*Package, exact bool) {
+	entries := l.byName[name]
+	if e := cmp.Or(l.byDescriptor[name+"@"+spec], l.byDescriptor[name+"@npm:"+spec]); e != nil {
+		entries, exact = []*yarnEntry{e}, true
+	}
+	for _, e := range entries[:min(len(entries), mostCandidates)] {
+		if e.pkg != nil {
+			found = append(found, e.pkg)
+		}
+	}
+	// Those that are left out of the edges must not pass for development.
+	if len(entries) > mostCandidates {
+		l.unresolved[cmp.Or(found...)] = true
+	}
+	return found, exact
+}
+
+// mostCandidates keeps the edges of a lockfile from growing by the square of its size.
+const mostCandidates = 64
+
+func (l *yarnLock) edges(e *yarnEntry) []Edge {
+	var edges []Edge
+	add := func(name, spec string) {
+		found, _ := l.resolve(name, spec)
+		for _, p := range found {
+			edges = append(edges, Edge{As: name, To: p})
+		}
+	}
+	for name, spec := range e.needs {
+		add(name, spec)
+	}
+	for _, name := range e.peers {
+		add(name, "whichever its parent has")
+	}
+	return edges
+}
+
+func (l *yarnLock) addMembers(r *reader, entries []*yarnEntry) {
+	members := r.workspace(l.Dir)
+	own := ownNames(members)
+	link := func(m *Member, manifest *packageJSON) {
+		l.linkManifest(m, manifest, func(d declared) ([]*Package, bool) {
+			found, exact := l.resolve(d.as, d.spec)
+			if !exact && own[d.Name] {
+				return nil, true
+			}
+			repinned := !exact && d.Version != "" && !hasVersion(found, d.Version) && l.LacksPeers
+			return found, len(l.byName[d.as]) > 0 && !repinned
+		})
+	}
+	linked := map[string]bool{}
+	for _, e := range entries {
+		if e.member == nil {
+			continue
+		}
+		// The lock does not tell a member's development dependencies from the rest, so without a manifest none is.
+		if manifest := r.packageJSON(e.member.Dir); manifest.file == "" || !strings.Contains(e.resolution, "@workspace:") {
+			e.member.Deps = l.edges(e)
+		} else {
+			e.member.Manifest, linked[manifest.dir] = manifest.file, true
+			link(e.member, manifest)
+		}
+	}
+	for _, manifest := range members {
+		if !linked[manifest.dir] && (manifest.file != "" || len(l.Members) == 0) {
+			link(l.addMember(manifest.name, manifest.dir, manifest.file), manifest)
+		}
+	}
+}
+
+func hasVersion(packages []*Package, version string) bool {
+	for _, p := range packages {
+		if p.Version == version {
+			return true
+		}
+	}
+	return false
+}
+
+func parseBerry(doc *document) ([]*yarnEntry, error) {
+	roots, err := doc.yaml()
+	var entries []*yarnEntry
+	for _, root := range roots {
+		for key, value := range pairs(root) {
+			if key.Value == "__metadata" {
+				version := field(value, "version")
+				if n, err := strconv.Atoi(version.Value); err != nil || n > newestBerryLock {
+					return nil, doc.problem(key.Line, "lockfile version %.20q is not read; those up to %d are", version.Value, newestBerryLock)
+				}
+				continue
+			}
+			e := &yarnEntry{line: key.Line, descriptors: strings.Split(key.Value, ", "), needs: map[string]string{}}
+			e.version, e.resolution = field(value, "version").Value, field(value, "resolution").Value
+			for name, spec := range pairs(field(value, "dependencies")) {
+				e.needs[name.Value] = spec.Value
+			}
+			for name := range pairs(field(value, "peerDependencies")) {
+				e.peers = append(e.peers, name.Value)
+			}
+			entries = append(entries, e)
+		}
+	}
+	return entries, err
+}
