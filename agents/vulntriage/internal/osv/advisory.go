@@ -33,6 +33,8 @@ type Symbol struct {
 	GOOS, GOARCH []string
 	// FromProse is set if it was found in the text, and not in a field.
 	FromProse bool
+	// InTemplate marks a filter or a tag, which templates use and code does not.
+	InTemplate bool
 	// Doubtful marks a name that the text only mentions, as in a proof of concept. It can rank a finding, and decide none.
 	Doubtful bool
 }

@@ -21,18 +21,8 @@ func (f *flaw) describe(hits []*extent) Advisory {
 	if a.Malware {
 		a.Severity = cmp.Or(a.Severity, "critical")
 	}
-	// The entry that matched may be a duplicate's, which names no symbols.
-	if a.Symbols = fieldSymbols(hits); len(a.Symbols) == 0 {
-		a.Symbols = fieldSymbols(f.extents)
-	}
+	a.Symbols, a.SymbolsIncomplete = f.symbols(hits)
 	return a
-}
-
-func fieldSymbols(extents []*extent) (found []Symbol) {
-	for _, x := range extents {
-		found = append(found, x.entry.symbols()...)
-	}
-	return found
 }
 
 func (f *flaw) isMalware() bool { return slices.ContainsFunc(f.records, (*record).isMalware) }

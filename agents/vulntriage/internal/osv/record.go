@@ -30,6 +30,7 @@ type affected struct {
 	Ranges   []versionRange
 	Versions []string
 	Specific json.RawMessage `json:"ecosystem_specific"`
+	Database json.RawMessage `json:"database_specific"`
 }
 
 type versionRange struct {
@@ -66,25 +67,6 @@ func (r *record) isMalware() bool {
 	return slices.ContainsFunc(r.names(), func(name string) bool { return strings.HasPrefix(name, "MAL-") }) ||
 		slices.Contains(texts(gjson.GetBytes(r.Database, "cwe_ids")), "CWE-506") ||
 		malwareProse.MatchString(r.Summary) || malwareProse.MatchString(r.Details[:min(len(r.Details), 400)])
-}
-
-// symbols are those that the entry's fields name.
-func (a *affected) symbols() (found []Symbol) {
-	specific := gjson.ParseBytes(a.Specific)
-	for _, imported := range specific.Get("imports").Array() {
-		symbol := Symbol{Package: imported.Get("path").Str, GOOS: texts(imported.Get("goos")), GOARCH: texts(imported.Get("goarch"))}
-		if symbol.Package == "" {
-			continue
-		}
-		names := texts(imported.Get("symbols"))
-		if len(names) == 0 {
-			names = []string{""}
-		}
-		for _, symbol.Name = range names {
-			found = append(found, symbol)
-		}
-	}
-	return found
 }
 
 func texts(list gjson.Result) (found []string) {
