@@ -166,7 +166,9 @@ func (j *Judge) panel(members []Opinion) Opinion {
 	}
 	speaker := max(0, slices.IndexFunc(members, func(o Opinion) bool { return o.Verdict == verdict }))
 	joint := Opinion{Verdict: verdict, Scores: slices.Clone(members[speaker].Scores)}
-	joint.Reason = fmt.Sprintf("%d of %d judges passed it; %s: %s", votes[Pass], len(members), j.Models[speaker], members[speaker].Reason)
+	if joint.Reason = fmt.Sprintf("%d of %d judges passed it", votes[Pass], len(members)); members[speaker].Reason != "" {
+		joint.Reason += fmt.Sprintf("; %s: %s", j.Models[speaker], members[speaker].Reason)
+	}
 	for i := range joint.Scores {
 		var scores []float64
 		for _, member := range members {

@@ -18,8 +18,6 @@ import (
 const longestReason = 4000
 
 var (
-	// verdictKey finds what may be a verdict, in JSON or nearly.
-	verdictKey = regexp.MustCompile(`(?i)["'](pass|winner|score|broken)\\*["']\s*:`)
 	wholeFence = regexp.MustCompile("(?is)^(?:`{3,}|~{3,})[ \t]*(?:json[c5]?)?(.*?)(?:`{3,}|~{3,})$")
 	fenceLine  = regexp.MustCompile("(?m)^[ \t]*```.*$")
 )
@@ -41,7 +39,7 @@ func (j *Judge) read(response *llm.Response, m *Material, swapped bool, scrub fu
 	if err != nil || node.Kind != source.Map {
 		return Opinion{}, fmt.Errorf("its reply is not the one JSON object that it was asked for: %s", shown)
 	}
-	if m.mayBeSourceOf(node, alone) {
+	if m.mayBeSourceOf(verdict, node, alone) {
 		return Opinion{}, fmt.Errorf("it may be quoting a verdict that is written in the answer: %s", shown)
 	}
 	r := reader{scrub: scrub}
@@ -68,30 +66,6 @@ func unwrap(text string) (verdict string, alone bool) {
 		return inside[1], true
 	}
 	return text, true
-}
-
-// mayBeSourceOf reports whether the judge may have copied the verdict from what it was shown.
-// One that stands among other words may be a quotation however it is spelt.
-func (m *Material) mayBeSourceOf(verdict *source.Node, alone bool) bool {
-	return slices.ContainsFunc(m.texts(), func(text string) bool {
-		return verdictKey.MatchString(text) && (!alone || holdsAll(squeezed(text), verdict))
-	})
-}
-
-// holdsAll reports whether squeezed text has each member of an object, in any order.
-func holdsAll(text string, object *source.Node) bool {
-	return !slices.ContainsFunc(object.Fields, func(f source.Field) bool {
-		return !strings.Contains(text, squeezed(f.Key+":"+f.Value.Raw)) || !holdsAll(text, f.Value)
-	})
-}
-
-func squeezed(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || strings.ContainsRune(`\"'`, r) {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, text)
 }
 
 // reader reads the members of a verdict, and keeps the first thing that is wrong with them.
