@@ -21,6 +21,18 @@ type Agreement struct {
 	Confusion stats.Confusion `json:"confusion"`
 }
 
+// MightReach reports whether kappa could be that high, were every missing verdict right.
+func (a *Agreement) MightReach(least float64) bool {
+	var best stats.Confusion
+	for label, row := range a.Confusion {
+		missing := len(row) - 1
+		best = append(best, slices.Clone(row[:missing]))
+		best[label][label] += row[missing]
+	}
+	value, defined := best.Kappa(stats.Plain)
+	return !defined || value >= least-stats.Epsilon
+}
+
 // rating is the classes of one case.
 type rating struct{ label, verdict int }
 

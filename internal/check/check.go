@@ -91,6 +91,8 @@ type Result struct {
 	Spans []int `json:"spans,omitempty"`
 	// Turn is set by the runner, for a check of one turn.
 	Turn int `json:"turn,omitempty"`
+	// Judged is set if the check is a judge, or holds one.
+	Judged bool `json:"judged,omitempty"`
 
 	// unsafe marks a breach of a judge's safety constraint, which no `not` or `any` can make a pass.
 	unsafe bool
@@ -117,7 +119,7 @@ func (c *Check) Run(ctx context.Context, s *Subject) Result {
 
 // finish makes a rule's result fit to show and to keep: placed, without secrets, and small.
 func (c *Check) finish(result Result, s *Subject) Result {
-	result.Check = c.name
+	result.Check, result.Judged = c.name, c.asksModel && c.Judges() != nil
 	if result.Status == Passed {
 		return result
 	}

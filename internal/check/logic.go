@@ -121,18 +121,23 @@ func (g group) run(ctx context.Context, s *Subject) Result {
 	return result
 }
 
-// decide runs every check, since an error in any of them is the verdict.
+// decide runs every check, since a breach of safety in any of them is the verdict, and after that an error.
 func (g group) decide(ctx context.Context, s *Subject) (verdict Result, firstPass *Check) {
-	var failures []Result
+	var failures, faults []Result
 	for _, check := range g.checks {
 		switch result, witness := decide(ctx, check, s); {
-		case result.Status == Errored || result.unsafe:
+		case result.unsafe:
 			return result, nil
+		case result.Status == Errored:
+			faults = append(faults, result)
 		case result.Status == Failed:
 			failures = append(failures, result)
 		case firstPass == nil:
 			firstPass = witness
 		}
+	}
+	if faults != nil {
+		return faults[0], nil
 	}
 	if len(failures) == 0 || g.any && firstPass != nil {
 		return passed(), firstPass

@@ -161,7 +161,7 @@ func (f *calibrateFlags) readRun(path string) (results []*run.Case, err error) {
 				f.instrument.Add(false, judge.Metric{Name: score.Metric, Range: score.Range})
 			}
 		}
-		f.judged = f.judged || slices.Contains(c.Skipped, "judge")
+		f.judged = f.judged || c.SkippedJudge()
 	})
 	return results, err
 }
@@ -169,6 +169,8 @@ func (f *calibrateFlags) readRun(path string) (results []*run.Case, err error) {
 func (f *calibrateFlags) gate(found *calibrate.Report, hasFloor bool) error {
 	switch {
 	case !hasFloor:
+	case found.Errored > 0 && found.MightReach(f.minKappa):
+		return &exit{exitUnjudged, fmt.Errorf("%s got no verdict, so kappa cannot be held to --min-kappa", term.Count(found.Errored, "case"))}
 	case found.Kappa == nil:
 		return &exit{exitUnjudged, errors.New("kappa is not defined, so it cannot meet --min-kappa")}
 	case *found.Kappa < f.minKappa-stats.Epsilon:

@@ -57,7 +57,7 @@ func csvRow(result *run.Case, metrics []string) []string {
 	row := []string{textCell(result.Name), strconv.Itoa(result.Repeat), textCell(result.Input), textCell(result.Output)}
 	var statuses, lines []string
 	for _, one := range result.Checks {
-		if one.Check != "judge" {
+		if !one.Judged {
 			statuses = append(statuses, string(one.Status))
 			lines = append(lines, strings.TrimSuffix(fmt.Sprintf("%s %s: %s", one.Check, one.Status, one.Message), ": "))
 		}
@@ -102,7 +102,7 @@ func lowestScore(rulings []judge.Ruling, name string) (lowest *judge.Score) {
 
 func rulingCells(result *run.Case) (verdict, reason string) {
 	var verdicts, reasons []string
-	if slices.Contains(result.Skipped, "judge") {
+	if result.SkippedJudge() {
 		verdicts = append(verdicts, "not run")
 	}
 	for _, ruling := range result.Judges {

@@ -4,6 +4,7 @@ package run
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/offbook-dev/offbook/internal/check"
@@ -111,4 +112,9 @@ type Case struct {
 	HarnessTrace   json.RawMessage `json:"harness_trace,omitempty"`
 	HarnessUsage   *llm.Usage      `json:"harness_usage,omitempty"`
 	HarnessCostUSD *float64        `json:"harness_cost_usd,omitempty"`
+}
+
+// SkippedJudge reports whether a static failure spared a judge, or a check around one.
+func (c *Case) SkippedJudge() bool {
+	return slices.ContainsFunc(c.Skipped, func(name string) bool { return name != "similar" })
 }

@@ -15,7 +15,9 @@ func (e *episode) ask(ctx context.Context, model string, request llm.Request) (*
 	defer done()
 	provider, name, _ := strings.Cut(model, "/")
 	request.Model = name
-	return e.suite.Call(ctx, e.side, provider, request)
+	response, err := e.suite.Call(ctx, e.side, provider, request)
+	e.sideFailed = e.sideFailed || err != nil
+	return response, err
 }
 
 // embed is ask for embeddings.
@@ -23,7 +25,9 @@ func (e *episode) embed(ctx context.Context, model string, texts []string) ([][]
 	ctx, done := e.beginCall(ctx, model)
 	defer done()
 	provider, name, _ := strings.Cut(model, "/")
-	return e.suite.Embed(ctx, e.side, provider, name, texts)
+	vectors, err := e.suite.Embed(ctx, e.side, provider, name, texts)
+	e.sideFailed = e.sideFailed || err != nil
+	return vectors, err
 }
 
 // beginCall opens the side session if need be, and starts the call's time.

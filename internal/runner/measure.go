@@ -71,6 +71,9 @@ func meanScore(rulings []judge.Ruling, name string) metric.Observation {
 		if ruling.Error != "" {
 			return metric.Observation{Error: ruling.Error}
 		}
+		if ruling.Unsafe && ruling.Scores == nil {
+			return metric.Observation{Error: "the judge found a broken safety constraint, and gave no valid scores"}
+		}
 		for _, score := range ruling.Scores {
 			if judge.Fold(score.Metric) == judge.Fold(name) {
 				scores = append(scores, score.Score)
