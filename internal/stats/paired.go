@@ -57,7 +57,7 @@ type change struct {
 
 func (p Paired) changes() []change {
 	var found []change
-	places := map[string]int{}
+	places, terms := map[string]int{}, 0
 	for i := range p.Base {
 		by := difference(p.Base[i], p.New[i])
 		if len(by) == 0 {
@@ -77,15 +77,20 @@ func (p Paired) changes() []change {
 		place, ok := places[string(key)]
 		if !ok {
 			place, places[string(key)] = len(found), len(found)
-			found = append(found, change{by: by})
+			found, terms = append(found, change{by: by}), terms+len(by)
 		}
 		found[place].cases++
 		found[place].going += going
 	}
 	// The order of the cases must not decide which random numbers each gets.
 	sorted := make([]change, 0, len(found))
+	// Every draw reads all the terms, which is many times faster if they lie in a row.
+	row := make(Tally, 0, terms)
 	for _, key := range slices.Sorted(maps.Keys(places)) {
-		sorted = append(sorted, found[places[key]])
+		c := found[places[key]]
+		row = append(row, c.by...)
+		c.by = row[len(row)-len(c.by):]
+		sorted = append(sorted, c)
 	}
 	return sorted
 }
@@ -117,13 +122,15 @@ func (p Paired) Permutation() Tails {
 		outcomes *= float64(c.cases + 1)
 	}
 	baseTotal, newTotal := p.Total(p.Base), p.Total(p.New)
-	baseSums, newSums, going := make([]float64, p.Sums), make([]float64, p.Sums), make([]int, len(changes))
+	baseSums, newSums, moved := make([]float64, p.Sums), make([]float64, p.Sums), make([]float64, p.Sums)
+	going := make([]int, len(changes))
 	delta := func() float64 {
-		copy(baseSums, baseTotal)
-		copy(newSums, newTotal)
-		for i, c := range changes {
-			c.by.addTo(newSums, float64(going[i]-c.going))
-			c.by.addTo(baseSums, float64(c.going-going[i]))
+		clear(moved)
+		for i := range changes {
+			changes[i].by.addTo(moved, float64(going[i]-changes[i].going))
+		}
+		for i, amount := range moved {
+			baseSums[i], newSums[i] = baseTotal[i]-amount, newTotal[i]+amount
 		}
 		return p.Score(newSums) - p.Score(baseSums)
 	}
