@@ -3,6 +3,7 @@ package metric
 import (
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -37,8 +38,9 @@ type Reader struct {
 func (r Reader) find(answer string) []string {
 	found := []string{answer}
 	if r.Path != "" {
-		if found = nil; jsontext.IsDocument(strings.TrimSpace(answer)) {
-			found = texts(gjson.Get(answer, r.Path))
+		found = nil
+		if document := unfenced(answer); jsontext.IsDocument(document) {
+			found = texts(gjson.Get(document, r.Path))
 		}
 	}
 	if r.Compiled == nil {
@@ -51,6 +53,13 @@ func (r Reader) find(answer string) []string {
 		}
 	}
 	return matches
+}
+
+var codeFence = regexp.MustCompile("(?s)^```\\w*\\s*\\n(.*)```$")
+
+// unfenced returns what is inside a text that is one code fence, or else the text.
+func unfenced(text string) string {
+	return strings.TrimSpace(codeFence.ReplaceAllString(strings.TrimSpace(text), "$1"))
 }
 
 func texts(value gjson.Result) (found []string) {
@@ -78,9 +87,12 @@ func (r Reader) Predicted(answer string) (class string) {
 	return class
 }
 
+var listMark = regexp.MustCompile(`^(?:[-*•]|\d+[.)])\s+`)
+
 // items reads a JSON list, or else lines, or else one line with commas, semicolons or bars.
+// Bullets or numbers are not part of the items if all have them.
 func items(text string) (found []string) {
-	text = strings.TrimSpace(text)
+	text = unfenced(text)
 	if strings.HasPrefix(text, "[") && jsontext.IsDocument(text) {
 		return texts(gjson.Parse(text))
 	}
@@ -91,6 +103,11 @@ func items(text string) (found []string) {
 	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(breaks, r) }) {
 		if item = strings.TrimSpace(item); item != "" {
 			found = append(found, item)
+		}
+	}
+	if !slices.ContainsFunc(found, func(item string) bool { return !listMark.MatchString(item) }) {
+		for i, item := range found {
+			found[i] = listMark.ReplaceAllString(item, "")
 		}
 	}
 	return found
