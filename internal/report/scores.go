@@ -54,6 +54,10 @@ func Figure(value float64) string {
 	if value != 0 && math.Abs(value) < 0.001 && math.Abs(value) > stats.Epsilon {
 		return fmt.Sprintf("%.2g", value)
 	}
+	// A few failures among many cases must not look like none.
+	if short := 1 - value; short > stats.Epsilon && short <= 0.0005 {
+		return fmt.Sprintf("%.*f", 1-int(math.Log10(short)), value)
+	}
 	return strings.Replace(fmt.Sprintf("%.3f", value), "-0.000", "0.000", 1)
 }
 
