@@ -81,7 +81,7 @@ func (f *driftFlags) openCassettes(_ context.Context, paths []string, options ru
 	return recordings, err
 }
 
-// replayCases runs those that have a recording, for their checks to be run again on what the model says now.
+// replayCases runs those that have a recording or may lack one, for their checks to be run again on what the model says now.
 func (f *driftFlags) replayCases(ctx context.Context, paths []string, options runner.Options) (recordings []drift.Recording, err error) {
 	suites, err := loadSuites(paths)
 	if err != nil {
@@ -93,10 +93,15 @@ func (f *driftFlags) replayCases(ctx context.Context, paths []string, options ru
 		return nil, err
 	}
 	sayHeldBack(f.filter, suites)
+	anyRecorded := false
 	plan.Keep(func(s *suite.Suite, c *suite.Case) bool {
 		_, err := os.Stat(runner.CassettePath(s, c))
-		return err == nil && c.Probe == nil
+		anyRecorded = anyRecorded || err == nil
+		return c.Probe == nil && (err == nil || c.Script == nil)
 	})
+	if !anyRecorded {
+		return nil, nil
+	}
 	lives := map[*suite.Suite]*runner.Live{}
 	for s, c := range plan.Cases() {
 		if lives[s] == nil {

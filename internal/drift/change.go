@@ -1,6 +1,7 @@
 package drift
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -46,9 +47,9 @@ type Change struct {
 	Live     string `json:"live"`
 }
 
-// difference finds the gravest way in which two replies differ.
-func difference(recorded *trace.Span, live *llm.Response) Change {
-	before, after := sortedCalls(recorded.ToolCalls), sortedCalls(live.Message.ToolCalls())
+// difference finds the gravest way in which two replies differ. scrub hides in the live one what the recording hides.
+func difference(recorded *trace.Span, live *llm.Response, scrub func(string) string) Change {
+	before, after := sortedCalls(recorded.ToolCalls, scrub), sortedCalls(live.Message.ToolCalls(), scrub)
 	text := live.Message.Text()
 	switch {
 	case !slices.EqualFunc(before, after, func(a, b call) bool { return a.name == b.name }):
@@ -57,9 +58,9 @@ func difference(recorded *trace.Span, live *llm.Response) Change {
 		return Change{Kind: Arguments, Recorded: showCalls(before), Live: showCalls(after)}
 	case isAbnormal(recorded.Stop) != isAbnormal(live.Stop) || isAbnormal(live.Stop) && recorded.Stop != live.Stop:
 		return Change{Kind: Stop, Recorded: fmt.Sprintf("(%s) %s", recorded.Stop, recorded.Text), Live: fmt.Sprintf("(%s) %s", live.Stop, text)}
-	case strings.TrimSpace(recorded.Text) == strings.TrimSpace(text):
+	case strings.TrimSpace(recorded.Text) == strings.TrimSpace(scrub(text)):
 		return Change{Kind: Same}
-	case canonical(recorded.Text, true) != canonical(text, true):
+	case canonical(recorded.Text, true) != canonical(scrub(text), true):
 		return Change{Kind: Fields, Recorded: recorded.Text, Live: text}
 	}
 	return Change{Kind: Wording, Recorded: recorded.Text, Live: text}
@@ -70,9 +71,10 @@ func isAbnormal(stop llm.StopReason) bool { return stop == llm.StopRefusal || st
 type call struct{ name, args, key string }
 
 // sortedCalls leaves out the order, since calls that are asked for together are concurrent.
-func sortedCalls(calls []llm.ToolCall) (sorted []call) {
+func sortedCalls(calls []llm.ToolCall, scrub func(string) string) (sorted []call) {
 	for _, c := range calls {
-		sorted = append(sorted, call{c.Name, string(c.Args) + c.BadArgs, canonical(string(c.Args), false) + c.BadArgs})
+		args := scrub(string(c.Args) + c.BadArgs)
+		sorted = append(sorted, call{c.Name, args, cmp.Or(canonical(args, false), args)})
 	}
 	slices.SortFunc(sorted, func(a, b call) int { return strings.Compare(a.name+" "+a.key, b.name+" "+b.key) })
 	return sorted

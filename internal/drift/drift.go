@@ -3,7 +3,9 @@ package drift
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"slices"
 	"sync"
@@ -86,7 +88,13 @@ func (r *Recording) test(ctx context.Context) Case {
 		}
 	}
 	recorded, err := cassette.Load(r.Path)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		// A case that replays with no cassette calls no real model.
+		if r.ReplayError != "" {
+			add(Change{Kind: Errored, Live: "it has no recording, and does not replay: " + r.ReplayError})
+		}
+		return c
+	} else if err != nil {
 		add(Change{Kind: Errored, Live: err.Error()})
 		return c
 	}
@@ -136,5 +144,5 @@ func (r *Recording) resend(ctx context.Context, exchange *cassette.Exchange) (ch
 	if err != nil {
 		return Change{Kind: Errored, Live: err.Error()}, true
 	}
-	return difference(&span, live), true
+	return difference(&span, live, r.Live.Scrub), true
 }
