@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/offbook-dev/offbook/internal/run"
+	"github.com/offbook-dev/offbook/internal/term"
 )
 
 // Verdict is what a comparison shows.
@@ -106,6 +107,7 @@ func Runs(base, next *run.Outcomes, o Options) (*Report, error) {
 		return nil, err
 	}
 	r.noteSettings(base, next)
+	r.noteJudges(suites)
 	r.decide()
 	for _, s := range suites {
 		r.holdToGates(s, next.Mode)
@@ -118,10 +120,21 @@ func (r *Report) noteSettings(base, next *run.Outcomes) {
 		r.note("the runs have %d and %d repeats, and the test needs equal ones, so it takes the first %d of each",
 			base.Repeat, next.Repeat, min(base.Repeat, next.Repeat))
 	}
-	if len(base.JudgeIDs) > 0 && len(next.JudgeIDs) > 0 && !slices.ContainsFunc(base.JudgeIDs, func(id string) bool { return slices.Contains(next.JudgeIDs, id) }) {
-		r.note("the runs were graded by different judges, so a change may be the judge's and not the agent's")
-	}
 	if base.Interrupted || next.Interrupted {
 		r.note("a run was interrupted")
+	}
+}
+
+func (r *Report) noteJudges(suites []*suitePair) {
+	changed := 0
+	for _, s := range suites {
+		for _, p := range s.pairs {
+			if before, after := p.base.JudgeIDs, p.next.JudgeIDs; before != nil && after != nil && !slices.Equal(before, after) {
+				changed++
+			}
+		}
+	}
+	if changed > 0 {
+		r.note("the runs graded %s by different judges, so a change may be the judge's and not the agent's", term.Count(changed, "case"))
 	}
 }

@@ -153,3 +153,30 @@ func TestSuitesAreFoundFromAnotherFolder(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestWhatWouldBendTheComparisonIsNoted(t *testing.T) {
+	length := func(o *run.Outcomes, d metric.Definition) {
+		d.Name, d.Kind = "length", metric.Mean
+		o.Suites[0].Metrics = []metric.Result{{Definition: d}}
+	}
+	for want, change := range map[string]func(base, next *run.Outcomes){
+		"graded 1 case by different judges": func(base, next *run.Outcomes) {
+			base.Cases[0].JudgeIDs, next.Cases[0].JudgeIDs, base.Cases[1].JudgeIDs = []string{"a", "b"}, []string{"a", "c"}, []string{"a"}
+		},
+		"looser gates than in the base run: length": func(base, next *run.Outcomes) {
+			length(base, metric.Definition{Min: new(5.0)})
+			length(next, metric.Definition{Min: new(4.0)})
+		},
+		"length leaves out 1 case with a value in one run alone, such as c3": func(base, next *run.Outcomes) {
+			length(base, metric.Definition{})
+			length(next, metric.Definition{})
+			base.Cases[3].Trials[0].Observed = []metric.Observation{{Name: "length", Value: new(1.0)}}
+		},
+	} {
+		base, next := changed(10, 0, 0)
+		change(base, next)
+		if r := mustCompare(t, base, next, Options{}); len(r.Notes) != 1 || !strings.Contains(r.Notes[0], want) {
+			t.Errorf("got %q, want %s", r.Notes, want)
+		}
+	}
+}

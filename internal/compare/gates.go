@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -156,6 +157,15 @@ func (r *Report) noteLoosening(s *suitePair) {
 	} {
 		if is {
 			loosened = append(loosened, name)
+		}
+	}
+	lowered := func(before, after *float64) bool { return before != nil && (after == nil || *after < *before) }
+	for _, was := range s.base.Metrics {
+		for _, is := range s.next.Metrics {
+			if is.Name == was.Name && (lowered(was.Min, is.Min) || raised(was.Max, is.Max) || was.Better != "" && is.Better != was.Better ||
+				is.Drop != nil && *is.Drop > *cmp.Or(was.Drop, &before.Drop)) {
+				loosened = append(loosened, is.Name)
+			}
 		}
 	}
 	if slices.Sort(loosened); loosened != nil {

@@ -36,6 +36,8 @@ type Test struct {
 	pairs         []pair
 	noise         stats.Noise
 	worse, better []Change
+	// oneSided names the cases that have a value in one run alone, though neither had an error.
+	oneSided []string
 }
 
 // chooseTests lists the metrics that both runs have, and marks those that decide.
@@ -91,8 +93,11 @@ func (t *Test) run(test string) {
 	var base, next [][]metric.Observation
 	var cases []Case
 	for _, p := range t.pairs {
-		before, _ := t.definition.Observations(p.base.Trials)
-		after, _ := t.definition.Observations(p.next.Trials)
+		before, lostBefore := t.definition.Observations(p.base.Trials)
+		after, lostAfter := t.definition.Observations(p.next.Trials)
+		if lostBefore+lostAfter == 0 && (before == nil) != (after == nil) {
+			t.oneSided = append(t.oneSided, p.next.Name)
+		}
 		// A mean of five tries cannot be swapped with one try as if they were alike.
 		if n := min(len(before), len(after)); n > 0 {
 			base, next, cases = append(base, before[:n]), append(next, after[:n]), append(cases, named(p.next))

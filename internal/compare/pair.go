@@ -2,6 +2,7 @@ package compare
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"slices"
 	"strings"
 
@@ -33,6 +34,7 @@ func (r *Report) pair(base, next *run.Outcomes) []*suitePair {
 	for _, c := range base.Cases {
 		unpaired[named(c)] = c
 	}
+	askedBefore, askedNow := byQuestion(base), byQuestion(next)
 	for _, c := range next.Cases {
 		s := byPath[c.Suite]
 		s.cases = append(s.cases, c)
@@ -40,6 +42,9 @@ func (r *Report) pair(base, next *run.Outcomes) []*suitePair {
 		var earlier *run.Outcome
 		if s.base != nil {
 			earlier = unpaired[Case{Suite: s.base.Path, Name: c.Name}]
+			if twin := askedBefore[question{s.base.Path, c.Question}]; earlier == nil && twin != nil && askedNow[question{c.Suite, c.Question}] == c {
+				earlier = unpaired[named(twin)]
+			}
 		}
 		if earlier == nil {
 			r.Added = append(r.Added, named(c))
@@ -57,6 +62,25 @@ func (r *Report) pair(base, next *run.Outcomes) []*suitePair {
 		}
 	}
 	return suites
+}
+
+type question struct {
+	suite  string
+	digest [sha256.Size]byte
+}
+
+// byQuestion finds the cases whose names change with their answers. A question that several of them share gives nil.
+func byQuestion(o *run.Outcomes) map[question]*run.Outcome {
+	found := map[question]*run.Outcome{}
+	for _, c := range o.Cases {
+		key := question{c.Suite, c.Question}
+		if _, shared := found[key]; shared {
+			found[key] = nil
+		} else if c.NamedByAnswer {
+			found[key] = c
+		}
+	}
+	return found
 }
 
 func (r *Report) noteError(c *run.Outcome, in string) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/offbook-dev/offbook/internal/report"
 	"github.com/offbook-dev/offbook/internal/stats"
@@ -26,6 +27,9 @@ func (r *Report) decide() {
 	for _, t := range r.Metrics {
 		if t.run(r.Test); t.decides {
 			deciding, worse, better = append(deciding, t), append(worse, t.PWorse), append(better, t.PBetter)
+		}
+		if names, _ := term.Few(t.oneSided, mostListed); len(names) > 0 {
+			r.note("%s leaves out %s with a value in one run alone, such as %s", t.Name, term.Count(len(t.oneSided), "case"), strings.Join(names, ", "))
 		}
 	}
 	worse, better = stats.Holm(worse), stats.Holm(better)

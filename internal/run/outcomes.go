@@ -22,8 +22,6 @@ type Outcomes struct {
 	Cases []*Outcome
 	// Models are those that the agent called, sorted.
 	Models []string
-	// JudgeIDs identify the judges that gave a ruling, sorted.
-	JudgeIDs []string
 }
 
 // Outcome is a case with all its repeats.
@@ -32,6 +30,10 @@ type Outcome struct {
 	Tags        []string
 	// Question differs if the case's input, vars or expected answer do.
 	Question [sha256.Size]byte
+	// NamedByAnswer is set if the case was graded as it stands and its name was made up, so that another answer has another name.
+	NamedByAnswer bool
+	// JudgeIDs identify the judges that gave a ruling, sorted.
+	JudgeIDs []string
 	Trials   []metric.Trial
 	// Seconds has each repeat that was judged, and Costs those of them whose cost is known.
 	Seconds, Costs []float64
@@ -82,7 +84,7 @@ func newOutcome(result *Case) *Outcome {
 		expected = *result.Expected
 	}
 	question := sha256.Sum256(fmt.Appendf(nil, "%q %q %s", result.Input, expected, gjson.GetBytes(result.Vars, "@ugly").Raw))
-	return &Outcome{Suite: result.Suite, Name: result.Name, Tags: result.Tags, Question: question}
+	return &Outcome{Suite: result.Suite, Name: result.Name, Tags: result.Tags, Question: question, NamedByAnswer: result.NamedByAnswer}
 }
 
 func (o *Outcomes) add(outcome *Outcome, result *Case) {
@@ -104,7 +106,7 @@ func (o *Outcomes) add(outcome *Outcome, result *Case) {
 		o.Models = insert(o.Models, model.Str)
 	}
 	for _, ruling := range result.Judges {
-		o.JudgeIDs = insert(o.JudgeIDs, ruling.ID)
+		outcome.JudgeIDs = insert(outcome.JudgeIDs, ruling.ID)
 	}
 }
 

@@ -100,6 +100,8 @@ type Case struct {
 	Expected *string         `json:"expected,omitempty"`
 	Label    string          `json:"label,omitempty"`
 	Split    string          `json:"split,omitempty"`
+	// NamedByAnswer is set for a case that is graded as it stands, and was given no name.
+	NamedByAnswer bool `json:"named_by_answer,omitempty"`
 
 	Seconds float64 `json:"seconds"`
 	// Usage and CostUSD are nil when they are not known.

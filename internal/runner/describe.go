@@ -14,6 +14,7 @@ import (
 func describe(result *run.Case, c *suite.Case, seen *observation, redactor *redact.Redactor) {
 	result.Name, result.At = redactor.Secrets(c.Name), c.Pos.String()
 	result.Label, result.Split, result.Seconds = redactor.Text(c.Label), redactor.Text(c.Split), seen.seconds
+	result.NamedByAnswer = c.Unnamed && c.Given()
 	for _, tag := range c.Tags {
 		result.Tags = append(result.Tags, redactor.Text(tag))
 	}

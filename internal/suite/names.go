@@ -37,7 +37,7 @@ func (l *loader) nameCases() {
 			}
 			uses[base]++
 		}
-		owners[c.Name] = i
+		owners[c.Name], c.Unnamed = i, true
 	}
 }
 

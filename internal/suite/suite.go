@@ -120,6 +120,8 @@ type EnvVar struct {
 type Case struct {
 	Pos  source.Pos
 	Name string
+	// Unnamed is set if the Name was made up.
+	Unnamed bool
 	// Input is already rendered.
 	Input string
 	// Vars holds values as source.Node.Value gives them. It must not be changed.
