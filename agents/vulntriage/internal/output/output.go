@@ -52,10 +52,14 @@ func place(file string, line int) string {
 }
 
 func remedy(f *scan.Finding) string {
+	text := "fixed in " + f.Fixed
 	if f.Fixed == "" {
-		return "no fixed version"
+		text = "no fixed version"
 	}
-	return "fixed in " + f.Fixed
+	if f.Caveat != "" {
+		text += " (" + f.Caveat + ")"
+	}
+	return text
 }
 
 func nameAndVersion(f *scan.Finding) string {
@@ -102,8 +106,8 @@ func coverage(r *scan.Result, now time.Time) string {
 		packages += m.Packages
 	}
 	line := count(packages, "package") + " in " + count(len(r.Manifests), "manifest")
-	if r.UnparsedFiles > 0 {
-		line += fmt.Sprintf("; %d of %s did not parse whole", r.UnparsedFiles, count(r.SourceFiles, "source file"))
+	if len(r.Unparsed) > 0 {
+		line += fmt.Sprintf("; %d of %s did not parse whole", len(r.Unparsed), count(r.SourceFiles, "source file"))
 	}
 	for _, db := range r.Databases {
 		if db.AsOf.IsZero() {

@@ -20,9 +20,9 @@ type Result struct {
 	Notes     []string          `json:"notes"`
 	Manifests []Manifest        `json:"manifests"`
 	Databases []Database        `json:"databases"`
-	// SourceFiles counts those that were parsed, and UnparsedFiles those of them that did not parse whole.
-	SourceFiles   int `json:"source_files"`
-	UnparsedFiles int `json:"unparsed_files"`
+	// SourceFiles counts the JavaScript, TypeScript and Python that had to be parsed. Unparsed is those that did not parse whole.
+	SourceFiles int               `json:"source_files"`
+	Unparsed    []finding.Problem `json:"unparsed"`
 }
 
 // Manifest is a file that lists packages.
@@ -48,6 +48,8 @@ type Finding struct {
 	Version string `json:"version"`
 	IsRange bool   `json:"is_range,omitempty"`
 	Fixed   string `json:"fixed"`
+	// Caveat says why the match itself is in doubt.
+	Caveat string `json:"caveat,omitempty"`
 	finding.Assessment
 
 	Summary  string   `json:"summary"`
@@ -88,7 +90,7 @@ type Opinion struct {
 func newFinding(project *deps.Project, pkg *deps.Package, advisory *osv.Advisory) *Finding {
 	f := &Finding{
 		ID: advisory.ID, Aliases: append([]string{}, advisory.Aliases...), Ecosystem: project.Ecosystem,
-		Package: pkg.Name, Version: cmp.Or(pkg.Version, pkg.Range), IsRange: pkg.Version == "", Fixed: advisory.Fixed,
+		Package: pkg.Name, Version: cmp.Or(pkg.Version, pkg.Range), IsRange: pkg.Version == "", Fixed: advisory.Fixed, Caveat: advisory.Caveat,
 		Summary: advisory.Summary, Severity: advisory.Severity, Score: advisory.Score, Malware: advisory.Malware, Symbols: []string{},
 		File: cmp.Or(pkg.File, project.File), Line: pkg.Line, Dev: pkg.Dev, Path: []string{},
 		Project: project, Dependency: pkg, Advisory: advisory,

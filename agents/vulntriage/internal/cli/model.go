@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/offbook-dev/offbook/agents/vulntriage/internal/finding"
+	"github.com/offbook-dev/offbook/agents/vulntriage/internal/repo"
+	"github.com/offbook-dev/offbook/agents/vulntriage/internal/retrieve"
+	"github.com/offbook-dev/offbook/agents/vulntriage/internal/review"
+	"github.com/offbook-dev/offbook/agents/vulntriage/internal/scan"
+	"github.com/offbook-dev/offbook/kit/llm/provider"
+)
+
+const mostJobs = 64
+
+type modelFlags struct{ reviewer review.Reviewer }
+
+func (f *modelFlags) register(flags *pflag.FlagSet) {
+	r := &f.reviewer
+	flags.StringVar(&r.ModelName, "model", "", "have `PROVIDER/NAME` read the code around what is unsure; that code is sent to it")
+	flags.BoolVar(&r.Trust, "trust-model", false, "let the model's dismissal make a finding not reachable")
+	flags.IntVarP(&r.Jobs, "jobs", "j", 4, "have the model read `N` findings at once")
+	flags.DurationVar(&r.Time, "deadline", 10*time.Minute, "the most time for all the model's calls")
+	flags.IntVar(&r.Tokens, "max-tokens", 1_000_000, "the most tokens for all the model's calls")
+}
+
+// connect makes no call, so a missing key shows before the scan.
+func (f *modelFlags) connect() (err error) {
+	switch r := &f.reviewer; {
+	case r.Trust && r.ModelName == "":
+		return errors.New("--trust-model needs --model")
+	case r.Jobs < 1 || r.Jobs > mostJobs:
+		return fmt.Errorf("-j must be from 1 to %d", mostJobs)
+	case r.Time <= 0 || r.Tokens <= 0:
+		return errors.New("--deadline and --max-tokens must be more than 0")
+	case r.ModelName != "":
+		r.Model, err = provider.New(r.ModelName, nil)
+	}
+	return err
+}
+
+func (f *modelFlags) review(ctx context.Context, tree *repo.Tree, result *scan.Result) error {
+	r := &f.reviewer
+	if r.ModelName == "" || result.Open(finding.Unsure) == 0 {
+		return nil
+	}
+	say(fmt.Sprintf("asking %s about what is unsure (%d)", r.ModelName, result.Open(finding.Unsure)))
+	r.Tree, r.Retriever = tree, retrieve.NewLexical(tree)
+	return r.Review(ctx, result)
+}
