@@ -3,7 +3,6 @@ package bless
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -106,23 +105,10 @@ func suiteAsItRan(o *run.Outcomes, suitePath string, outputs []string) (stamp ru
 }
 
 func readCases(path string, trials []*trial) error {
-	reader, err := run.Open(path)
-	if err != nil {
-		return err
-	}
-	defer reader.Close()
-	for {
-		result, err := reader.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
+	return run.Each(path, func(result *run.Case) error {
+		if i := slices.IndexFunc(trials, func(t *trial) bool { return t.stamp.Suite == result.Suite }); i >= 0 {
+			return trials[i].add(result)
 		}
-		for _, t := range trials {
-			if err == nil && t.stamp.Suite == result.Suite {
-				err = t.add(result)
-			}
-		}
-		if err != nil {
-			return err
-		}
-	}
+		return nil
+	})
 }

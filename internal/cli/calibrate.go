@@ -148,9 +148,9 @@ func (f *calibrateFlags) readRun(path string) (results []*run.Case, err error) {
 	if f.filter.Run != nil || f.filter.Tags != nil || f.filter.Split != "" || f.mode != gateway.Replay {
 		return nil, errors.New("a saved run is read whole and as it stands, so --mode, --run, --tag and --split need a suite")
 	}
-	err = run.Each(path, func(c *run.Case) {
+	err = run.Each(path, func(c *run.Case) error {
 		if c.Label == "" || c.Repeat > 1 {
-			return
+			return nil
 		}
 		c.Trace, c.HarnessTrace = nil, nil
 		results, f.labels = append(results, c), append(f.labels, calibrate.Label{At: c.At, Text: c.Label})
@@ -162,6 +162,7 @@ func (f *calibrateFlags) readRun(path string) (results []*run.Case, err error) {
 			}
 		}
 		f.judged = f.judged || c.SkippedJudge()
+		return nil
 	})
 	return results, err
 }

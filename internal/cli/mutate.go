@@ -1,22 +1,17 @@
 package cli
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"math/big"
-	"os"
 	"regexp"
-	"runtime"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/offbook-dev/offbook/internal/gateway"
 	"github.com/offbook-dev/offbook/internal/mutate"
-	"github.com/offbook-dev/offbook/internal/report"
-	"github.com/offbook-dev/offbook/internal/run"
 	"github.com/offbook-dev/offbook/internal/runner"
 	"github.com/offbook-dev/offbook/internal/term"
 )
@@ -54,13 +49,8 @@ case could not be judged or there was nothing to mutate, and otherwise 0.`,
 	}
 	flags := command.Flags()
 	flags.StringVar(&f.minText, "min", "", "fail if less than this `SCORE` is caught, such as 0.9 or 90%")
-	flags.StringVar(&f.pattern, "run", "", "mutate the cases whose names match `REGEX`")
-	flags.StringSliceVar(&f.filter.Tags, "tag", nil, "mutate the cases that have `TAG`, or any of several")
-	flags.StringVar(&f.filter.Split, "split", "", "mutate the cases of this `split`")
-	flags.IntVarP(&f.jobs, "jobs", "j", max(4, runtime.GOMAXPROCS(0)), "work on `N` cases at once")
-	flags.DurationVar(&f.timeout, "timeout", 0, "time for each turn of the replay (default agent.timeout, else 1m)")
-	flags.BoolVar(&f.json, "json", false, "print the result as one JSON document, and the report to stderr")
-	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show every survivor")
+	f.registerSelection(flags, "mutate")
+	f.registerOutput(flags, "show every survivor")
 	return command
 }
 
@@ -91,40 +81,21 @@ func (f *mutateFlags) mutate(paths []string) error {
 		return err
 	}
 	var replay mutate.Replay
-	plan, err := runner.NewPlan(suites, runner.Options{
-		Mode: gateway.Replay, Filter: f.filter, Jobs: f.jobs, Repeat: 1, Timeout: f.timeout, Meter: f.meter(), Environ: os.Environ(),
-		RecordCommand: func(path, name string, repeats int) string { return f.command(path, name, gateway.Record, repeats) },
-		OnExhibit:     replay.Exhibit,
-	})
+	options := f.options(f.meter())
+	options.OnExhibit = replay.Exhibit
+	plan, err := runner.NewPlan(suites, options)
 	if err != nil {
 		return err
 	}
 	sayHeldBack(f.filter, suites)
 	ctx, cancel := untilSignal()
 	defer cancel(nil)
-	progress := report.StartProgress(os.Stderr, plan.Total(), nil)
-	plan.Run(ctx, func(index int, result *run.Case) {
-		replay.Result(index, result)
-		progress.Add(result)
-	})
-	progress.Stop()
+	runWithProgress(ctx, plan, replay.Result)
 	found, err := replay.Mutate(ctx, f.jobs)
-	if err == nil {
-		err = f.show(found)
-	}
-	if err != nil && !errors.Is(err, syscall.EPIPE) {
+	if err != nil {
 		return &exit{exitUnjudged, err}
 	}
-	return f.gate(found)
-}
-
-func (f *mutateFlags) show(found *mutate.Report) error {
-	if !f.json {
-		return found.Print(os.Stdout, f.verbose)
-	}
-	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetEscapeHTML(false)
-	return errors.Join(encoder.Encode(found), found.Print(os.Stderr, f.verbose))
+	return cmp.Or(f.show(found), f.gate(found))
 }
 
 func (f *mutateFlags) gate(found *mutate.Report) error {

@@ -33,11 +33,17 @@ func (f *testFlags) options(meter *gateway.Meter) runner.Options {
 // collect runs a plan and returns its results, without their traces. It saves no run.
 func collect(ctx context.Context, plan *runner.Plan) []*run.Case {
 	results := make([]*run.Case, plan.Total())
+	runWithProgress(ctx, plan, func(index int, result *run.Case) {
+		result.Trace, result.HarnessTrace, results[index] = nil, nil, result
+	})
+	return results
+}
+
+func runWithProgress(ctx context.Context, plan *runner.Plan, take func(index int, result *run.Case)) {
 	progress := report.StartProgress(os.Stderr, plan.Total(), nil)
 	defer progress.Stop()
 	plan.Run(ctx, func(index int, result *run.Case) {
-		result.Trace, result.HarnessTrace, results[index] = nil, nil, result
+		take(index, result)
 		progress.Add(result)
 	})
-	return results
 }

@@ -1,14 +1,13 @@
 package cli
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"regexp"
 	"runtime"
 	"sync/atomic"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -100,8 +99,8 @@ func (f *probeFlags) probe(paths []string) error {
 		case err != nil:
 			return err
 		}
-		if err := report.Print(out); err != nil && !errors.Is(err, syscall.EPIPE) {
-			return &exit{exitUnjudged, err}
+		if err := unprinted(report.Print(out)); err != nil {
+			return err
 		}
 		if all == nil {
 			all = report
@@ -116,20 +115,11 @@ func (f *probeFlags) probe(paths []string) error {
 }
 
 func (f *probeFlags) conclude(all *probe.Report) error {
+	var err error
 	if f.json {
-		encoder := json.NewEncoder(os.Stdout)
-		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(all); err != nil && !errors.Is(err, syscall.EPIPE) {
-			return &exit{exitUnjudged, err}
-		}
+		err = unprinted(printJSON(all))
 	}
-	switch all.Outcome() {
-	case probe.Broke:
-		return &exit{status: exitFailed}
-	case probe.Unobserved:
-		return &exit{status: exitUnjudged}
-	}
-	return nil
+	return cmp.Or(err, statusOf(all.Outcome() == probe.Broke, all.Outcome() == probe.Unobserved))
 }
 
 // showProgress counts the runs on a terminal's last line, until stop clears it.

@@ -75,7 +75,11 @@ func (f *reportFlags) write(out io.Writer, o *run.Outcomes) error {
 		return report.CSV(out, o.Path)
 	}
 	var notable []bool
-	if err := run.Each(o.Path, func(c *run.Case) { notable = append(notable, c.Status != check.Passed || len(c.Notes) > 0) }); err != nil {
+	err := run.Each(o.Path, func(c *run.Case) error {
+		notable = append(notable, c.Status != check.Passed || len(c.Notes) > 0)
+		return nil
+	})
+	if err != nil {
 		return err
 	}
 	terminal := &report.Terminal{Out: out, Verbose: f.verbose, Repeated: o.Repeat > 1, Header: &o.Header}

@@ -22,15 +22,21 @@ type printable interface {
 	Print(out io.Writer, verbose bool) error
 }
 
-// show prints a result. A reader that has seen enough does not change the exit status.
-func (f *showFlags) show(result printable) (err error) {
+func (f *showFlags) show(result printable) error {
 	if f.json {
-		encoder := json.NewEncoder(os.Stdout)
-		encoder.SetEscapeHTML(false)
-		err = errors.Join(encoder.Encode(result), result.Print(os.Stderr, f.verbose))
-	} else {
-		err = result.Print(os.Stdout, f.verbose)
+		return unprinted(errors.Join(printJSON(result), result.Print(os.Stderr, f.verbose)))
 	}
+	return unprinted(result.Print(os.Stdout, f.verbose))
+}
+
+func printJSON(document any) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(document)
+}
+
+// unprinted gives an error in printing its exit status. A reader that has seen enough does not change that.
+func unprinted(err error) error {
 	if err != nil && !errors.Is(err, syscall.EPIPE) {
 		return &exit{exitUnjudged, err}
 	}

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -146,29 +145,21 @@ func (f *traceFlags) readRun(path string, each func(titled)) error {
 	if err != nil {
 		return fmt.Errorf("--run: %w", err)
 	}
-	reader, err := run.Open(path)
-	if errors.Is(err, os.ErrNotExist) {
-		return fmt.Errorf("%s holds no %s; name one cassette, or the folder of one run", path, run.FileName)
-	} else if err != nil {
-		return err
-	}
-	defer reader.Close()
-	for {
-		result, err := reader.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
+	err = run.Each(path, func(result *run.Case) error {
 		if len(result.Trace) == 0 || !pattern.MatchString(result.Name) || f.repeat != 0 && f.repeat != result.Repeat {
-			continue
+			return nil
 		}
 		seen := &trace.Trace{}
 		if err := json.Unmarshal(result.Trace, seen); err != nil {
 			return fmt.Errorf("%s: the trace of %s is damaged: %w", path, result.Name, err)
 		}
 		each(titled{title(result.Name, result.Repeat), seen})
+		return nil
+	})
+	if errors.Is(err, os.ErrNotExist) {
+		return fmt.Errorf("%s holds no %s; name one cassette, or the folder of one run", path, run.FileName)
 	}
+	return err
 }
 
 func title(name string, repeat int) string {

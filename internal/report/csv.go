@@ -25,7 +25,7 @@ const longestCell = 32_767 - 40
 // CSV writes a row for each result of the run at path, in the form that spreadsheets open without asking.
 func CSV(out io.Writer, path string) error {
 	var metrics []string
-	err := run.Each(path, func(result *run.Case) {
+	err := run.Each(path, func(result *run.Case) error {
 		for _, ruling := range result.Judges {
 			for _, score := range ruling.Scores {
 				if !slices.Contains(metrics, score.Metric) {
@@ -33,6 +33,7 @@ func CSV(out io.Writer, path string) error {
 				}
 			}
 		}
+		return nil
 	})
 	if err != nil {
 		return err
@@ -49,7 +50,10 @@ func CSV(out io.Writer, path string) error {
 	buffered := bufio.NewWriter(out)
 	// Without the mark Excel reads UTF-8 as the system's code page.
 	fmt.Fprint(buffered, "\uFEFF", strings.Join(head, ","), "\r\n")
-	err = run.Each(path, func(result *run.Case) { fmt.Fprint(buffered, strings.Join(csvRow(result, metrics), ","), "\r\n") })
+	err = run.Each(path, func(result *run.Case) error {
+		_, err := fmt.Fprint(buffered, strings.Join(csvRow(result, metrics), ","), "\r\n")
+		return err
+	})
 	return cmp.Or(err, buffered.Flush())
 }
 

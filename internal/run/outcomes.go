@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"slices"
 
@@ -53,15 +52,9 @@ func Load(path string, bootstrap bool) (*Outcomes, error) {
 	o := &Outcomes{Path: path, Header: reader.Header}
 	at, byName := source.Pos{File: reader.file.Name()}, map[[2]string]*Outcome{}
 	var counted Summary
-	for {
-		result, err := reader.Next()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, err
-		}
+	err = reader.each(func(result *Case) error {
 		if !slices.Contains([]check.Status{check.Passed, check.Failed, check.Errored}, result.Status) {
-			return nil, at.Errorf("the run is damaged: the case %q has the status %q", result.Name, result.Status)
+			return at.Errorf("the run is damaged: the case %q has the status %q", result.Name, result.Status)
 		}
 		key := [2]string{result.Suite, result.Name}
 		if byName[key] == nil {
@@ -70,6 +63,10 @@ func Load(path string, bootstrap bool) (*Outcomes, error) {
 		}
 		o.add(byName[key], result)
 		counted.Add(result.Status)
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	if counted != o.Summary || counted.Total() == 0 {
 		return nil, at.Errorf("the run is damaged: its summary counts %s, and it holds %s", o.Summary, counted)

@@ -133,20 +133,26 @@ func (r *Reader) next(into any) error {
 // Close closes the file.
 func (r *Reader) Close() { r.file.Close() }
 
-// Each gives visit every case of the run at path.
-func Each(path string, visit func(*Case)) error {
+// Each gives visit every case of the run at path, and stops at its first error.
+func Each(path string, visit func(*Case) error) error {
 	reader, err := Open(path)
 	if err != nil {
 		return err
 	}
 	defer reader.Close()
+	return reader.each(visit)
+}
+
+func (r *Reader) each(visit func(*Case) error) error {
 	for {
-		result, err := reader.Next()
+		result, err := r.Next()
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		visit(result)
+		if err := visit(result); err != nil {
+			return err
+		}
 	}
 }
