@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // Range is a metric's scale.
@@ -39,8 +40,8 @@ var (
 		`|[\s:,–—-]+(?:scale|scored?)?[\s:]*` + span + `(?:\s*(?:scale|points))?$`)
 	// "Score 1-2: poor" describes a part of a scale, so a sentence needs more than the word "score".
 	statedScale = regexp.MustCompile(`(?i)(?:(?:\b|_)scale|^\W*range|\bscore range)[\s:=(|*_]*(?:(?:is|of|from|runs|goes)\s+)*` + span + `|` + span + `(?:\s*point)?\s+scale\b` +
-		`|\b(?:scored?|scores|rated?|graded?)\b[^.:;\d]{0,40}\b(?:from\s+` + span + `|between ` + number + gloss + ` and ` + number + `)` +
-		`|\b(?:scored|rated?|graded?)\s+(?:(?:it|this|the answer)\s+)?` + span + `|` + bareSpan)
+		`|\b(?:scored?|scores|rated?|graded?)\b[^.:;\d]{0,40}\bfrom\s+` + span + `|\bscore between ` + number + gloss + ` and ` + number +
+		`|(?:^\W*rate|\b(?:scored|rated|graded|(?:score|rate|grade) (?:it|this|the answer)))\s+` + span + `|` + bareSpan)
 	bareScale = regexp.MustCompile(`(?i)` + bareSpan)
 	// condition follows a band, as in "score from 1 to 2 if it is wrong".
 	condition = regexp.MustCompile(`(?i)^\s*(?:if|when|means?|indicates?)\b`)
@@ -75,7 +76,7 @@ func scoreOffScale(lines []line, scale Range) (*line, float64) {
 // scale returns the one that the line states, if any.
 func (l line) scale() (_ Range, found bool) {
 	groups := statedScale.FindStringSubmatch(l.text)
-	if groups != nil && condition.MatchString(l.text[statedScale.FindStringIndex(l.text)[1]:]) {
+	if groups != nil && !strings.Contains(strings.ToLower(groups[0]), "scale") && condition.MatchString(l.text[statedScale.FindStringIndex(l.text)[1]:]) {
 		return Range{}, false
 	}
 	if groups == nil && l.level > 0 && !levelLine.MatchString(l.text) {

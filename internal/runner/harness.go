@@ -15,9 +15,7 @@ func (e *episode) ask(ctx context.Context, model string, request llm.Request) (*
 	defer done()
 	provider, name, _ := strings.Cut(model, "/")
 	request.Model = name
-	response, err := e.suite.Call(ctx, e.side, provider, request)
-	e.sideFailed = e.sideFailed || err != nil
-	return response, err
+	return e.suite.Call(ctx, e.side, provider, request)
 }
 
 // embed is ask for embeddings.
@@ -25,9 +23,7 @@ func (e *episode) embed(ctx context.Context, model string, texts []string) ([][]
 	ctx, done := e.beginCall(ctx, model)
 	defer done()
 	provider, name, _ := strings.Cut(model, "/")
-	vectors, err := e.suite.Embed(ctx, e.side, provider, name, texts)
-	e.sideFailed = e.sideFailed || err != nil
-	return vectors, err
+	return e.suite.Embed(ctx, e.side, provider, name, texts)
 }
 
 // beginCall opens the side session if need be, and starts the call's time.
