@@ -56,7 +56,6 @@ type episode struct {
 	varying  match.Varying
 	// side carries the harness's own model calls. It is nil until there is one.
 	side                               *gateway.Session
-	sideFailed                         bool
 	recording, unused                  []cassette.Exchange
 	calledModel, calledTools, bypassed bool
 }
@@ -147,9 +146,7 @@ func (e *episode) keep(ctx context.Context, skippedJudge bool) {
 	// `calibrate` asks the judge that was skipped here, and keeps its recording in the same file.
 	leftToCalibrate := skippedJudge && e.testCase.Given() && e.testCase.Label != ""
 	if e.suite.Mode == gateway.Record && !leftToCalibrate {
-		// A judge's outage must not take the place of its verdict.
-		spoilsEarlier := e.sideFailed && e.job.tape.file.Exists
-		note, err := e.job.tape.store(e.job.repeat, e.recording, e.err == nil && ctx.Err() == nil && !e.bypassed && !spoilsEarlier, e.redactor)
+		note, err := e.job.tape.store(e.job.repeat, e.recording, e.err == nil && ctx.Err() == nil && !e.bypassed, e.redactor)
 		e.note(note)
 		e.err = errors.Join(e.err, err)
 	}
