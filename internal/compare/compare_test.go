@@ -35,9 +35,9 @@ func changed(n, worse, better int) (base, next *run.Outcomes) {
 	return outcomes(slices.Concat(many(worse, "P"), many(better, "F"), rest)...), outcomes(slices.Concat(many(worse, "F"), many(better, "P"), rest)...)
 }
 
-func mustCompare(t testing.TB, base, next *run.Outcomes, o Options) *Report {
+func mustCompare(t testing.TB, base, next *run.Outcomes) *Report {
 	t.Helper()
-	r, err := Runs(base, next, o)
+	r, err := Runs(base, next, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -62,7 +62,7 @@ func TestARegressionNeedsBothASmallPAndALargeDrop(t *testing.T) {
 		{50, 7, 7, Inconclusive, 0.604736328125},
 	} {
 		base, next := changed(row.n, row.worse, row.better)
-		r := mustCompare(t, base, next, Options{})
+		r := mustCompare(t, base, next)
 		if r.Verdict != row.verdict || math.Abs(r.P-row.p) > 1e-12 || len(r.Worse) != row.worse || len(r.Better) != row.better ||
 			r.Failed() != (row.verdict == Regression) || r.Incomplete() {
 			t.Errorf("%+v gave %s, p = %v", row, r.Verdict, r.P)
@@ -73,7 +73,7 @@ func TestARegressionNeedsBothASmallPAndALargeDrop(t *testing.T) {
 		// A suite of the size that it asks for, with the same rates, must be able to tell.
 		times := (r.CasesNeeded + row.n - 1) / row.n
 		base, next = changed(times*row.n, times*row.worse, times*row.better)
-		if larger := mustCompare(t, base, next, Options{}); r.CasesNeeded <= row.n || larger.Verdict == Inconclusive {
+		if larger := mustCompare(t, base, next); r.CasesNeeded <= row.n || larger.Verdict == Inconclusive {
 			t.Errorf("%+v asks for %d cases, and then says: %s", row, r.CasesNeeded, larger.Reason)
 		}
 	}
@@ -81,11 +81,11 @@ func TestARegressionNeedsBothASmallPAndALargeDrop(t *testing.T) {
 
 func TestTheCaseIsTheUnit(t *testing.T) {
 	base, next := outcomes(many(30, "PPPPPPPP")...), outcomes(append(many(2, "FFFFFFFF"), many(28, "PPPPPPPP")...)...)
-	if r := mustCompare(t, base, next, Options{}); r.P != 0.25 {
+	if r := mustCompare(t, base, next); r.P != 0.25 {
 		t.Errorf("two cases broke, and p is %v", r.P)
 	}
 	// One lucky try against the mean of five would always look like a drop.
-	r := mustCompare(t, outcomes(many(30, "P")...), outcomes(many(30, "PPPPF")...), Options{})
+	r := mustCompare(t, outcomes(many(30, "P")...), outcomes(many(30, "PPPPF")...))
 	if r.Delta != 0 || !strings.Contains(fmt.Sprint(r.Notes), "1 and 5 repeats") {
 		t.Errorf("got %v, %v", r.Delta, r.Notes)
 	}
@@ -95,12 +95,12 @@ func TestAnOutageIsNotNoChange(t *testing.T) {
 	for name, next := range map[string]*run.Outcomes{
 		"one errored": outcomes(append(many(99, "P"), "E")...), "all errored": outcomes(many(100, "E")...), "one removed": outcomes(many(99, "P")...),
 	} {
-		r := mustCompare(t, outcomes(many(100, "P")...), next, Options{})
-		if lost := append(r.Errored, r.Removed...); r.Verdict != Inconclusive || !r.Incomplete() || lost[len(lost)-1].Name != "c99" {
+		r := mustCompare(t, outcomes(many(100, "P")...), next)
+		if lost := slices.Concat(r.Errored, r.Removed); r.Verdict != Inconclusive || !r.Incomplete() || lost[len(lost)-1].Name != "c99" {
 			t.Errorf("%s: got %+v", name, r)
 		}
 	}
-	if r := mustCompare(t, outcomes(many(99, "P")...), outcomes(many(100, "P")...), Options{}); r.Verdict != NoChange || r.Incomplete() || len(r.Added) != 1 {
+	if r := mustCompare(t, outcomes(many(99, "P")...), outcomes(many(100, "P")...)); r.Verdict != NoChange || r.Incomplete() || len(r.Added) != 1 {
 		t.Errorf("one added: got %+v", r)
 	}
 }
@@ -125,7 +125,7 @@ func TestHardGates(t *testing.T) {
 	} {
 		base, next := changed(20, 0, 0)
 		row.change(base, next)
-		r := mustCompare(t, base, next, Options{})
+		r := mustCompare(t, base, next)
 		got := fmt.Sprint(r.Gates[0].Status, " ", r.Gates[1].Status, " ", r.Gates[2].Status)
 		if got != row.want || r.Failed() != strings.Contains(got, "broken") || r.Incomplete() != strings.Contains(got, "unjudged") {
 			t.Errorf("%s: got %+v, want %s", name, r.Gates, row.want)
@@ -175,7 +175,7 @@ func TestWhatWouldBendTheComparisonIsNoted(t *testing.T) {
 	} {
 		base, next := changed(10, 0, 0)
 		change(base, next)
-		if r := mustCompare(t, base, next, Options{}); len(r.Notes) != 1 || !strings.Contains(r.Notes[0], want) {
+		if r := mustCompare(t, base, next); len(r.Notes) != 1 || !strings.Contains(r.Notes[0], want) {
 			t.Errorf("got %q, want %s", r.Notes, want)
 		}
 	}

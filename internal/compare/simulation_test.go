@@ -51,7 +51,7 @@ func (p population) alarms(t *testing.T, cases, repeats int, drop float64, exper
 			}
 			after[i] = try(chance)
 		}
-		r := mustCompare(t, outcomes(before...), outcomes(after...), Options{})
+		r := mustCompare(t, outcomes(before...), outcomes(after...))
 		if r.Verdict == Regression {
 			gate += 100 / float64(experiments)
 		}

@@ -53,7 +53,7 @@ func TestHeadingsNameTheMetrics(t *testing.T) {
 		metrics, err := parseRubric("r.md", text)
 		var got []string
 		for _, m := range metrics {
-			got = append(got, m.Name+" "+m.Range.String())
+			got = append(got, fmt.Sprint(m.Name, " ", m.Range))
 		}
 		if strings.Join(got, ", ") != want && !strings.HasPrefix(fmt.Sprint(err), want) {
 			t.Errorf("%q gave %q, %v; want %s", text, got, err, want)
