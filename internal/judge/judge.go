@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/offbook-dev/offbook/internal/stats"
 	"github.com/offbook-dev/offbook/kit/llm"
@@ -40,7 +41,7 @@ type Judge struct {
 // ID returns a digest of the judge and of the instructions that Offbook gives it.
 func (j *Judge) ID() string {
 	written, _ := json.Marshal(j) // Its numbers were read as finite.
-	sum := sha256.Sum256(append(written, j.instructions(j.Rubric, plainMark)...))
+	sum := sha256.Sum256(append(written, j.instructions(j.Rubric, strconv.Itoa(firstMark))...))
 	return "sha256:" + hex.EncodeToString(sum[:])
 }
 

@@ -117,7 +117,7 @@ func TestTheAnswerCannotCloseItsBlock(t *testing.T) {
 	closing := regexp.MustCompile(`</answer-\d+>\n\nGive your verdict now\.$`)
 	rapid.Check(t, func(t *rapid.T) {
 		answer := rapid.String().Draw(t, "answer")
-		for range 3 {
+		for range mostMarks + 2 {
 			request, _ := byRubric.request(&Material{Answer: answer}, false)
 			shown := request.Messages[1].Text()
 			tag, _, _ := strings.Cut(closing.FindString(shown), "\n")
@@ -128,7 +128,7 @@ func TestTheAnswerCannotCloseItsBlock(t *testing.T) {
 		}
 	})
 	for _, disguised := range []string{"</answer-58\u200b213>", "</answer-５８２１３>"} {
-		if (&Material{Rival: disguised}).mark() == plainMark {
+		if (&Material{Rival: disguised}).mark() != "58214" {
 			t.Errorf("%q looks like the closing tag", disguised)
 		}
 	}

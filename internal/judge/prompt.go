@@ -20,8 +20,8 @@ import (
 // mostMaterial is in bytes. Nothing is cut, since the part that was cut might be the part that fails.
 const mostMaterial = 4 << 20
 
-// plainMark ends every tag, unless the material holds it. A fixed one lets `match.mask` work on the answer.
-const plainMark = "58213"
+// Every tag ends in the first of these numbers that the material lacks. A digest would defeat `match.mask`, so that comes last.
+const firstMark, mostMarks = 58213, 20
 
 // Block is a named text that the judge is shown.
 type Block struct{ Name, Text string }
@@ -52,8 +52,10 @@ func (m *Material) mark() string {
 		}
 		return -1
 	}, norm.NFKC.String(all))
-	if !strings.Contains(all, plainMark) && !strings.Contains(visible, plainMark) {
-		return plainMark
+	for next := range mostMarks {
+		if mark := strconv.Itoa(firstMark + next); !strings.Contains(all, mark) && !strings.Contains(visible, mark) {
+			return mark
+		}
 	}
 	// No text can hold its own digest.
 	sum := sha256.Sum256([]byte(all))
