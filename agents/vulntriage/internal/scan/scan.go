@@ -11,6 +11,7 @@ import (
 
 	"github.com/offbook-dev/offbook/agents/vulntriage/internal/deps"
 	"github.com/offbook-dev/offbook/agents/vulntriage/internal/finding"
+	"github.com/offbook-dev/offbook/agents/vulntriage/internal/goreach"
 	"github.com/offbook-dev/offbook/agents/vulntriage/internal/osv"
 	"github.com/offbook-dev/offbook/agents/vulntriage/internal/reach"
 	"github.com/offbook-dev/offbook/agents/vulntriage/internal/repo"
@@ -109,9 +110,13 @@ func (r *Result) assess(ctx context.Context, tree *repo.Tree, projects []*deps.P
 		stats := analysis.Stats()
 		r.SourceFiles, r.Unparsed = stats.Parsed, append(r.Unparsed, stats.Partial...)
 	}
-	for _, findings := range modules {
+	for project, findings := range modules {
+		var questions []goreach.Question
 		for _, f := range findings {
-			f.Verdict, f.Rule, f.Reason = finding.Unsure, "not_analysed", "Go code is not analysed"
+			questions = append(questions, goreach.Question{Package: f.Dependency, Advisory: f.Advisory})
+		}
+		for i, assessment := range goreach.Assess(ctx, tree, project, questions) {
+			findings[i].Assessment = assessment
 		}
 	}
 }
