@@ -46,7 +46,9 @@ func listAt(words []word, start int) list {
 	case len(l.items) == 0:
 	case plainKinds[after] && (len(l.items) == 1 || strings.HasSuffix(after, "s")) && l.isDefinite():
 		return l
-	case plainKinds[before] && l.at(start-2).text == "the" && (slices.ContainsFunc(l.items, isCode) || len(l.items) > 1 || after == "of" || after == "in"):
+	// "The function reads and extracts" names none.
+	case plainKinds[before] && l.at(start-2).text == "the" &&
+		(isCode(l.items[0]) || strings.HasSuffix(before, "s") && len(l.items) > 1 || len(l.items) == 1 && (after == "of" || after == "in")):
 		return l
 	case (after == "filter" || after == "class") && len(l.items) == 1 && before == "the" && after == "filter" == (l.items[0].name == l.items[0].text):
 		return l
@@ -82,7 +84,7 @@ func (l list) isContrasted() bool {
 func (l list) kind() string {
 	next, second := l.at(l.end).text, l.at(l.end+1).text
 	before := l.start - 1
-	if l.at(before).text == "new" || l.at(before).text == ":" {
+	for copulas[l.at(before).text] {
 		before--
 	}
 	switch {

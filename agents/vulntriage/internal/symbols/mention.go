@@ -19,7 +19,7 @@ var (
 		`\b(has been|was|is) (deprecated|added|renamed|removed)\b|\bnow (uses|calls|raises|throws|rejects|validates|checks)\b|\bdifferent (vulnerability|issue) than\b`)
 	// blaming sentences say outright what has the flaw.
 	blaming = regexp.MustCompile(`\b(is|are|was|were) (also |all |both |similarly )?(vulnerable|affected|susceptible|prone|impacted)\b|` +
-		`\b(affects|affected|vulnerable|impacted element is)( by this \w+)?( is)? (the )?(function|method|class)`)
+		`\b(affects|affected|vulnerable|impacted element is)( by this \w+)?( is)? (the )?(function|method|class|api)`)
 	// contrasting words stand before a name that is not the one to blame.
 	contrasting = set(`unlike instead than not except demonstrated but without`)
 )

@@ -23,9 +23,9 @@ var (
 	arguments      = regexp.MustCompile(`\([^()]*\)`)
 	dotted         = regexp.MustCompile(`^[A-Za-z_$][\w$]{0,63}(\.[A-Za-z_$][\w$]{0,63}){0,7}$`)
 	spelt          = regexp.MustCompile(`[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|_|\w\.\w`)
-	fileName       = regexp.MustCompile(`(?i)\.(py[ci]?|[cm]?[jt]sx?|c|cc|cpp|h|rs|go|java|php|html?|xml|ya?ml|toml|ini|cfg|conf|txt|md|exe|dll|so|sh|pth|pkl|com|org|net|io|lock)$`)
+	fileName       = regexp.MustCompile(`(?i)\.(py[ci]?|[cm]?[jt]sx?|c|cc|cpp|h|rs|go|java|php|html?|xml|ya?ml|toml|ini|cfg|conf|txt|md|exe|dll|so|sh|pth|pkl|com|org|net|io|lock)$|_config\.json$|^(config|package)\.json$`)
 	affixes        = regexp.MustCompile(`^(@.*/)?(python-?|py-?|node-|js-)?|(-python|-?py|[-.]?js|-es|\d+)$`)
-	versionFollows = regexp.MustCompile(`^(v?\d|versions? |up to|prior to)`)
+	versionFollows = regexp.MustCompile(`^(v?\d|versions? |up to|prior to|before v?\d)`)
 	noName         = strings.NewReplacer("-", "", "_", "", ".", "")
 )
 
@@ -61,6 +61,9 @@ func (o owner) words(text string) []word {
 		if w.coded && !w.called && o.isProduct(w, tokens[i+1:]) {
 			words[i].name = ""
 		}
+		if i > 1 && words[i-2].text == "function" && words[i-1].text == "new" {
+			words[i].called = true
+		}
 	}
 	return words
 }
@@ -75,7 +78,7 @@ func (o owner) isProduct(w word, following []string) bool {
 	next := strings.ToLower(strings.Join(following[:min(len(following), 2)], " "))
 	first, _, _ := strings.Cut(next, " ")
 	return next == "is a" || next == "is an" || !w.quoted && !kinds[first] &&
-		(len(name) > 3 && strings.Contains(o.names[0], name) || o.isCalled(first) || versionFollows.MatchString(next))
+		(len(name) > 3 && strings.Contains(o.names[0], name) || o.isCalled(strings.TrimPrefix(next, "'s ")) || o.isCalled(first) || versionFollows.MatchString(next))
 }
 
 func (o owner) word(t string) word {

@@ -19,7 +19,7 @@ var nicknames = map[string]string{
 var (
 	// kinds say that the name beside them is a symbol, and notKinds that it is none.
 	kinds = set(`function functions method methods class classes constructor constructors decorator decorators middleware
-		api apis helper helpers utility filter filters`)
+		functionality api apis helper helpers utility filter filters`)
 	templateKinds = set(`filter filters tag tags`)
 	// Only these make a symbol of a plain English word.
 	plainKinds = set(`function functions method methods`)
@@ -54,7 +54,7 @@ var (
 	pythonModules = set(`os sys re subprocess pickle marshal shutil tarfile zipfile tempfile urllib socket ssl json ast importlib pathlib
 		http email xml random hashlib hmac asyncio logging ctypes builtins io base64 zlib gzip string bytes dict shlex std
 		yaml torch numpy np pandas cloudpickle dill joblib requests httpx lxml jinja2 huggingface_hub`)
-	nodeModules = set(`fs os child_process process console window document location global globalThis http https net crypto vm module`)
+	nodeModules = set(`fs os child_process process console window document location global globalThis http https net crypto vm module url`)
 
 	// leadIns stand before what is blamed, and verbs after it.
 	leadIns = set(`via in within through calling call invoking invoke using use affects to into of`)
@@ -64,6 +64,7 @@ var (
 		vulnerable permits enables causes leads doesn didn don only silently unconditionally recursively`)
 	callers       = set(`calls uses invokes`)
 	clauseOpeners = set(`^ , : that`)
+	copulas       = set(`new : is are include`)
 	fillers       = set(`the a an its 's new`)
 	joints        = set(`, and or / &`)
 )
