@@ -19,7 +19,8 @@ type packageLock struct {
 	installed map[string]*Package
 	needs     map[string][]string
 	// own holds the entries of the members, by their folders.
-	own map[string]gjson.Result
+	own        map[string]gjson.Result
+	workspaces map[string]bool
 }
 
 func readPackageLock(r *reader, file string) (*graph, error) {
@@ -31,7 +32,11 @@ func readPackageLock(r *reader, file string) (*graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &packageLock{newGraph(finding.NPM, "npm", file), doc, map[string]*Package{}, map[string][]string{}, map[string]gjson.Result{}}
+	l := &packageLock{newGraph(finding.NPM, "npm", file), doc, map[string]*Package{}, map[string][]string{}, map[string]gjson.Result{}, map[string]bool{}}
+	members := r.workspace(l.Dir)
+	for _, m := range members[1:] {
+		l.workspaces[m.dir] = true
+	}
 	switch version, packages := root.Get("lockfileVersion"), root.Get("packages"); {
 	case version.Exists() && !slices.Contains([]string{"1", "2", "3"}, version.String()):
 		err = doc.problem(doc.lineAt(version.Index), "lockfileVersion %.20q is not read; 1 to 3 are", version.String())
@@ -53,7 +58,7 @@ func readPackageLock(r *reader, file string) (*graph, error) {
 			}
 		}
 	}
-	return l.graph, l.addMembers(r)
+	return l.graph, l.addMembers(r, members)
 }
 
 func (l *packageLock) readFlat(packages gjson.Result) error {
@@ -86,7 +91,13 @@ func (l *packageLock) readNested(parent string, dependencies gjson.Result, depth
 			return l.doc.problem(l.doc.lineAt(name.Index), "the entry %q is not an object", name.Str)
 		}
 		folder := path.Join(parent, "node_modules", name.Str)
-		l.install(folder, name.Str, l.doc.lineAt(name.Index), entry)
+		// A workspace is listed as a link, with what is installed in it below.
+		if target, ok := strings.CutPrefix(entry.Get("version").Str, "file:"); ok && l.workspaces[path.Join(l.Dir, target)] {
+			folder = path.Clean(target)
+			l.installed[path.Join(parent, "node_modules", name.Str)] = nil
+		} else {
+			l.install(folder, name.Str, l.doc.lineAt(name.Index), entry)
+		}
 		if err := l.readNested(folder, entry.Get("dependencies"), depth+1); err != nil {
 			return err
 		}
@@ -146,8 +157,7 @@ func (l *packageLock) resolve(folder, name string) (*Package, bool) {
 	return nil, false
 }
 
-func (l *packageLock) addMembers(r *reader) error {
-	members := r.workspace(l.Dir)
+func (l *packageLock) addMembers(r *reader, members []*packageJSON) error {
 	own := ownNames(members)
 	byFolder := map[string]*packageJSON{"": members[0]}
 	for _, manifest := range members[1:] {

@@ -9,6 +9,8 @@ type Project struct {
 	// File lists the packages: a lockfile, a requirements file, go.mod, or a manifest that has no lock.
 	File string
 	Dir  string
+	// Lists are all the requirements and constraints files that were read for it.
+	Lists []string
 	// Tool is npm, yarn, yarn-berry, pnpm, pip, poetry, uv, pipenv or go.
 	Tool string
 	// HasEdges is set if File says which package needs which.

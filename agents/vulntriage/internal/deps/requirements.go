@@ -81,6 +81,7 @@ func readRequirements(r *reader, dir string, files []string) *graph {
 	}
 	clear(s.unresolved) // pip reads no file for development when it installs for production
 	s.shareNames(byName)
+	s.Lists = slices.DeleteFunc(sortedKeys(s.files), func(file string) bool { return !r.tree.Has(file) })
 	return s.graph
 }
 
