@@ -27,7 +27,10 @@ func (f *flaw) symbols(hits []*extent) (found []Symbol, incomplete bool) {
 	}
 	for _, r := range f.records {
 		named, open := symbols.Find(symbols.Text{Package: f.name, Python: f.ecosystem == finding.PyPI, Summary: r.Summary, Details: r.Details})
-		incomplete = incomplete || open
+		// One database's two records of a CVE may be two ways to the flaw, of which only one is named.
+		vague := !slices.ContainsFunc(named, func(s symbols.Symbol) bool { return !s.Doubtful })
+		hasTwin := slices.ContainsFunc(f.records, func(other *record) bool { return other.ID != r.ID && other.source() == r.source() })
+		incomplete = incomplete || open || vague && hasTwin
 		for _, s := range named {
 			if i := slices.IndexFunc(found, func(known Symbol) bool { return known.Name == s.Name }); i >= 0 {
 				found[i].Doubtful = found[i].Doubtful && s.Doubtful
