@@ -117,11 +117,11 @@ func writeDatabase(tool *goTool, p *program, questions map[int]Question) error {
 			if slices.Contains(names, "") {
 				names = nil
 			}
-			// govulncheck looks a replaced module up by its new path, and then matches it by the old one.
+			// govulncheck looks a replaced module and its packages up by their new paths, and then matches them by the old.
 			affected = append(affected, object{
 				"package":            object{"ecosystem": "Go", "name": cmp.Or(k.Module, &from).Path},
 				"ranges":             []object{{"type": "SEMVER", "events": []object{{"introduced": "0"}}}},
-				"ecosystem_specific": object{"imports": []object{{"path": importPath, "symbols": names}}},
+				"ecosystem_specific": object{"imports": []object{{"path": importPath, "symbols": names}, {"path": k.ImportPath, "symbols": names}}},
 			})
 		}
 		byModule[q.Package.Name] = append(byModule[q.Package.Name], object{"id": id, "modified": modified})

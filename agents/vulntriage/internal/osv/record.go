@@ -58,7 +58,7 @@ func (r *record) names() []string {
 
 // Most reports of malware outside the MAL database have no field that says so.
 var malwareProse = regexp.MustCompile(`(?i)^malicious (package|code in)|^malware in|embedded mal(ware|icious)|` +
-	`(contain|includ|ship|inject|publish|insert)\w* (with )?(an? |the )?(\w+ )?(malware|(code.execution )?backdoor)|execution backdoor|` +
+	`(contain|include|including|ship|inject|publish|insert)\w* (with )?(an? |the )?(\w+ )?(malware|(code.execution )?backdoor)|execution backdoor|` +
 	`(contains?|contained|included|published with) malicious code|is a typosquat|` +
 	`malicious (release|version)s? (of \S+ )?(made|(was|were|has been|have been) (published|uploaded|released))|` +
 	`(published|uploaded|released) (an? |two |several )?(new )?malicious (release|version)`)

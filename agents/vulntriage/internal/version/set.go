@@ -19,7 +19,10 @@ type Cut struct {
 }
 
 // Bottom and Top lie below and above all versions.
-var Bottom, Top = Cut{end: -1}, Cut{end: 1}
+var (
+	Bottom = Cut{end: -1}
+	Top    = Cut{end: 1}
+)
 
 // Below lies just below v.
 func Below(v Version) Cut { return Cut{at: v, side: -1} }
