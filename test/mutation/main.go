@@ -34,6 +34,9 @@ var targets = []target{
 	{"gates", "kit/loop/gate*.go", 85},
 	{"termination", "kit/loop/end*.go", 85},
 	{"guards", "agents/support/internal/guard/*.go", 85},
+	{"versions", "agents/vulntriage/internal/version/*.go", 85},
+	{"ranges", "agents/vulntriage/internal/osv/extent.go", 85},
+	{"matching", "agents/vulntriage/internal/osv/match.go", 85},
 }
 
 func main() {

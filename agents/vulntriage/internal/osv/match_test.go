@@ -178,10 +178,12 @@ func TestWhatAnAdvisorySays(t *testing.T) {
 		about("A-1", "+0", vector("AV:L/AC:L/Au:N/C:P/I:N/A:N")):                                      {Severity: "low", Score: 2.1},
 		about("A-1", "+0", vector("junk"), `"database_specific": {"severity": "MODERATE"}`):           {Severity: "medium"},
 
-		about("A-1", "+0", `"aliases": ["MAL-1"]`, prose):                      {Severity: "critical", Malware: true},
-		about("A-1", "+0", `"database_specific": {"cwe_ids": ["CWE-506"]}`):    {Severity: "critical", Malware: true},
-		about("A-1", "+0", `"details": "It included a backdoor."`):             {Severity: "critical", Malware: true},
-		about("A-1", "+0", `"details": "An attacker can run malicious code."`): {},
+		about("A-1", "+0", `"aliases": ["MAL-1"]`, prose):                                     {Severity: "critical", Malware: true},
+		about("A-1", "+0", `"database_specific": {"cwe_ids": ["CWE-506"]}`):                   {Severity: "critical", Malware: true},
+		about("A-1", "+0", `"details": "It included a backdoor."`):                            {Severity: "critical", Malware: true},
+		about("A-1", "+0", `"details": "They could publish a\nmalicious Tool v1.2 release."`): {Severity: "critical", Malware: true},
+		about("A-1", "+0", `"details": "It is unsafe if an image contains malicious code."`):  {},
+		about("A-1", "+0", `"details": "An attacker can run malicious code."`):                {},
 
 		about("A-1", "+0", prose): {Symbols: []Symbol{{Name: "template", FromProse: true}}},
 		named(`"ecosystem_specific": {"affects": {"functions": ["p.merge"]}}`):       {Symbols: []Symbol{{Name: "merge"}}},

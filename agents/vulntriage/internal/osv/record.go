@@ -57,16 +57,21 @@ func (r *record) names() []string {
 }
 
 // Most reports of malware outside the MAL database have no field that says so.
-var malwareProse = regexp.MustCompile(`(?i)^malicious (package|code in)|^malware in|embedded mal(ware|icious)|` +
-	`(contain|include|including|ship|inject|publish|insert)\w* (with )?(an? |the )?(\w+ )?(malware|(code.execution )?backdoor)|execution backdoor|` +
-	`(contains?|contained|included|published with) malicious code|is a typosquat|` +
-	`malicious (release|version)s? (of \S+ )?(made|(was|were|has been|have been) (published|uploaded|released))|` +
-	`(published|uploaded|released) (an? |two |several )?(new )?malicious (release|version)`)
+var malwareProse = regexp.MustCompile(strings.Join([]string{
+	`^malicious (package|code in)`, `^malware in`, `embedded mal(ware|icious)`, `execution backdoor`, `is a (malicious )?typosquat`,
+	`\b(contain|include|including|ship|inject|publish|insert)\w* (\S+ ){0,3}(malware|backdoor)\b`,
+	`(contained|introduced|published with) (obfuscated, )?malicious`, `(\d|module|package|releases?|versions?) contains? malicious code`,
+	`credential.(harvesting|stealing) (code|malware)`, `malware distribution`,
+	`malicious (release|version)s? (of \S+ )?(made|(was|were|has been|have been) (published|uploaded|released))`,
+	`\b(publish|upload|release)(e?d)? (an? |two |several )?(new )?malicious (\S+ v?\d\S* )?(release|version)`,
+}, "|"))
 
 func (r *record) isMalware() bool {
 	return slices.ContainsFunc(r.names(), func(name string) bool { return strings.HasPrefix(name, "MAL-") }) ||
 		slices.Contains(texts(gjson.GetBytes(r.Database, "cwe_ids")), "CWE-506") ||
-		malwareProse.MatchString(r.Summary) || malwareProse.MatchString(r.Details[:min(len(r.Details), 400)])
+		slices.ContainsFunc([]string{r.Summary, r.Details[:min(len(r.Details), 400)]}, func(text string) bool {
+			return malwareProse.MatchString(strings.Join(strings.Fields(strings.ToLower(text)), " "))
+		})
 }
 
 func texts(list gjson.Result) (found []string) {
