@@ -61,6 +61,8 @@ const (
 	Call     = "()"
 	Computed = "[]"
 	Default  = "default"
+	// This follows a function that is not a member of anything, whose `this` may be whatever it is later put in.
+	This = "(this)"
 )
 
 // Root says where a Ref starts.

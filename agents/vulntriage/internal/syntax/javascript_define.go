@@ -97,7 +97,7 @@ func (j *javascript) named(name string, holder int, n *node) []value {
 		return local(def)
 	case n.is(functionKinds...):
 		def := j.define(name, Function, holder, n)
-		self := local(def, Call)
+		self := local(def, This)
 		if holder != Nobody {
 			self = j.instance(holder)
 		}

@@ -72,6 +72,10 @@ func (p *python) eval(n *node) []value {
 		}
 	case "if_statement", "elif_clause", "while_statement":
 		p.conditional(n)
+	case "except_clause":
+		for _, kid := range n.kids {
+			p.consume(kid, Read)
+		}
 	case "keyword_argument":
 		p.consume(n.child("value"), Passed)
 	case "import_statement", "import_from_statement":

@@ -1,0 +1,245 @@
+package reach
+
+import (
+	"context"
+	"io"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/offbook-dev/offbook/agents/vulntriage/internal/deps"
+	"github.com/offbook-dev/offbook/agents/vulntriage/internal/repo"
+	"github.com/offbook-dev/offbook/agents/vulntriage/internal/syntax"
+)
+
+// codebase is all the code of one language in a tree.
+type codebase struct {
+	ctx      context.Context
+	tree     *repo.Tree
+	language syntax.Language
+	projects []*deps.Project
+	views    map[*deps.Project]*view
+	// members are the repository's own packages by folder, and owners their projects.
+	members map[string][]*deps.Member
+	owners  map[string][]*deps.Project
+	// files are sorted. byStem finds them by their name without extension, and an index file by its folder's too.
+	files  []string
+	byStem map[string][]string
+	// unshipped are the files that no shipped code is known to use.
+	unshipped map[string]bool
+	sources   map[string]*source
+	aliases   []alias
+	settings  []setting
+	installs  *installs
+	// watched are the last names of the symbols asked about, and known the import names of all packages, in lower case.
+	watched, known map[string]bool
+	// triggers are the words for which a file is parsed. With thorough every shipped file is, as it must be before
+	// a symbol is called unused, or if any installed package may import another.
+	triggers map[string]bool
+	thorough bool
+	local    map[[2]string][]string
+}
+
+func newCodebase(ctx context.Context, tree *repo.Tree, projects []*deps.Project, questions []Question) *codebase {
+	ecosystem := questions[0].Project.Ecosystem
+	c := &codebase{
+		ctx: ctx, tree: tree, language: languages[ecosystem], views: map[*deps.Project]*view{},
+		members: map[string][]*deps.Member{}, owners: map[string][]*deps.Project{}, byStem: map[string][]string{},
+		unshipped: map[string]bool{}, sources: map[string]*source{}, local: map[[2]string][]string{},
+		watched: map[string]bool{}, known: map[string]bool{}, triggers: words("node_modules"),
+	}
+	for _, p := range projects {
+		if p.Ecosystem == ecosystem {
+			c.addProject(p)
+		}
+	}
+	c.listFiles()
+	c.installs = newInstalls(c)
+	c.thorough = c.installs.any
+	c.readAliases()
+	asked := map[*deps.Project][]*deps.Package{}
+	for _, q := range questions {
+		asked[q.Project] = append(asked[q.Project], q.Package)
+	}
+	for _, q := range questions {
+		if c.views[q.Project] == nil {
+			c.views[q.Project] = newView(c, q.Project, asked[q.Project])
+		}
+		for _, symbol := range q.Advisory.Symbols {
+			c.watched[lastName(symbol.Name)], c.triggers[longestWord(lastName(symbol.Name))] = true, true
+			c.thorough = c.thorough || !symbol.Doubtful && !symbol.FromProse
+		}
+	}
+	c.readSettings()
+	c.ship(slices.DeleteFunc(slices.Clone(c.files), func(file string) bool { return c.unshipped[file] }))
+	return c
+}
+
+func (c *codebase) addProject(p *deps.Project) {
+	c.projects = append(c.projects, p)
+	c.owners[p.Dir] = append(c.owners[p.Dir], p)
+	for _, m := range p.Members {
+		c.members[m.Dir] = append(c.members[m.Dir], m)
+		if !slices.Contains(c.owners[m.Dir], p) {
+			c.owners[m.Dir] = append(c.owners[m.Dir], p)
+		}
+	}
+}
+
+func (c *codebase) listFiles() {
+	for _, file := range c.tree.Files {
+		if syntax.LanguageOf(file, c.firstLine(file)) != c.language {
+			continue
+		}
+		c.files = append(c.files, file)
+		c.byStem[stem(file)] = append(c.byStem[stem(file)], file)
+		if folder := path.Base(path.Dir(file)); stem(file) == "index" || stem(file) == "__init__" {
+			c.byStem[folder] = append(c.byStem[folder], file)
+		}
+		if part := unshippedBy(strings.TrimPrefix(file, c.home(file)+"/")); part != "" {
+			c.unshipped[file], c.triggers[longestWord(strings.TrimSuffix(part, path.Ext(part[1:])))] = true, true
+		}
+	}
+	if len(c.owners) > 1 {
+		for dir := range c.owners {
+			c.triggers[longestWord(path.Base(dir))] = true
+			for _, m := range c.members[dir] {
+				c.triggers[longestWord(m.Name)] = true
+			}
+		}
+	}
+}
+
+// firstLine is read only where a file's name does not give its language.
+func (c *codebase) firstLine(file string) []byte {
+	if ext := path.Ext(file); ext != "" && !strings.HasSuffix(ext, "cgi") {
+		return nil
+	}
+	opened, err := c.tree.FS().Open(file)
+	if err != nil {
+		return nil
+	}
+	defer opened.Close()
+	start, _ := io.ReadAll(io.LimitReader(opened, 100))
+	return start
+}
+
+// home is the folder of the nearest project or member above a file, or the top of the tree.
+func (c *codebase) home(file string) string {
+	for dir := range upward(path.Dir(file)) {
+		if c.owners[dir] != nil {
+			return dir
+		}
+	}
+	return "."
+}
+
+// ship parses files, and then those that they or the settings show to be shipped as well.
+func (c *codebase) ship(files []string) {
+	for _, s := range c.settings {
+		if s.production {
+			files = append(files, c.filesNamed(path.Dir(s.file), s.token)...)
+		}
+	}
+	for done := map[string]bool{}; len(files) > 0; {
+		wanted := c.mayMatter
+		// A file that was taken for a test may import others that were.
+		if len(done) > 0 || c.thorough {
+			wanted = nil
+		}
+		var named []string
+		for _, file := range files {
+			if done[file] = true; c.unshipped[file] {
+				named = append(named, file)
+			}
+			delete(c.unshipped, file)
+		}
+		c.parse(named, nil, nil)
+		var next []string
+		for _, s := range c.parse(files, nil, wanted) {
+			next = append(next, slices.DeleteFunc(c.filesUsedBy(s), func(file string) bool { return done[file] })...)
+		}
+		slices.Sort(next)
+		files = slices.Compact(next)
+	}
+	if !c.thorough && c.exportsASymbol() {
+		c.parse(slices.Collect(maps.Keys(c.sources)), nil, nil)
+	}
+}
+
+// exportsASymbol reports whether a symbol may be called under another name, by a file that the prefilter rejected.
+func (c *codebase) exportsASymbol() bool {
+	for _, s := range c.sources {
+		if s.facts != nil && slices.ContainsFunc(s.facts.Defs, func(def syntax.Def) bool {
+			return !c.watched[def.Name] && slices.ContainsFunc(def.Values, func(ref syntax.Ref) bool {
+				last := append([]string{path.Base(ref.Module), lastName(ref.Module)}, ref.Path...)
+				return ref.Root == syntax.Module && c.watches(last) && !slices.Contains(ref.Path, syntax.Call)
+			})
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+// filesUsedBy lists the repository's files that s imports, may import, or names in a string.
+func (c *codebase) filesUsedBy(s *source) (files []string) {
+	if s.facts == nil {
+		return nil
+	}
+	for _, i := range s.facts.Imports {
+		if i.Dynamic {
+			files = append(files, c.filesWithPrefix(s.name, i.Module)...)
+		} else if !i.TypeOnly && !i.Plugins {
+			files = append(files, c.loadedFiles(s, i.Module)...)
+		}
+	}
+	for _, u := range s.facts.Uses {
+		if c.language == syntax.Python && u.Root == syntax.Module && len(u.Path) > 0 && u.How != syntax.Read {
+			files = append(files, c.loadedFiles(s, submodule(u.Module, u.Path[0]))...)
+		}
+	}
+	for _, name := range s.named {
+		files = append(files, c.loadedFiles(s, name.Text)...)
+	}
+	for _, text := range s.facts.Strings {
+		for _, token := range tokens(text.Text) {
+			if strings.ContainsAny(token, "./") || strings.HasPrefix(text.Text, token+":") {
+				files = append(files, c.filesNamed(path.Dir(s.name), token)...)
+			}
+		}
+	}
+	return files
+}
+
+// filesNamed finds the files that a word of a command or a string may mean: by a path, or as a Python module.
+func (c *codebase) filesNamed(dir, token string) (files []string) {
+	tail := strings.TrimLeft(path.Clean(token), "./")
+	for _, file := range c.byStem[stem(token)] {
+		if strings.HasSuffix("/"+file, "/"+tail) || strings.HasSuffix("/"+tail, "/"+file) {
+			files = append(files, file)
+		}
+	}
+	if c.language == syntax.JavaScript {
+		return append(files, c.javascriptFiles(path.Join(dir, token), c.isOwn)...)
+	}
+	if !strings.HasPrefix(token, ".") && !strings.Contains(token, "/") {
+		files = append(files, c.loadedFiles(&source{name: path.Join(dir, "_")}, token)...)
+	}
+	return files
+}
+
+func (c *codebase) isOwn(file string) bool {
+	_, found := slices.BinarySearch(c.files, file)
+	return found
+}
+
+// withPrefix returns the sorted names that start with prefix.
+func withPrefix(sorted []string, prefix string) []string {
+	start, _ := slices.BinarySearch(sorted, prefix)
+	end, _ := slices.BinarySearch(sorted, prefix+"\xff")
+	return sorted[start:end]
+}
+
+func lastName(dotted string) string { return dotted[strings.LastIndex(dotted, ".")+1:] }

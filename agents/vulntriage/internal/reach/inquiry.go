@@ -1,0 +1,215 @@
+package reach
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/offbook-dev/offbook/agents/vulntriage/internal/finding"
+	"github.com/offbook-dev/offbook/agents/vulntriage/internal/syntax"
+	"github.com/offbook-dev/offbook/kit/evidence"
+)
+
+// inquiry gathers the grounds for one question, and what explains them.
+type inquiry struct {
+	Question
+	*view
+	n *node
+	// symbols are the names that can decide.
+	symbols []string
+	prose   bool
+	// proof leads to the use of symbol.
+	proof  []evidence.Citation
+	symbol string
+	// touched and unseen are ranked, nearest first.
+	touched, unseen []doubt
+	inside          insight
+	insideWhy       string
+}
+
+func (v *view) assess(q Question) finding.Assessment {
+	in := &inquiry{Question: q, view: v, n: v.nodes[q.Package]}
+	for _, symbol := range q.Advisory.Symbols {
+		if !symbol.Doubtful && symbol.Name != "" {
+			in.symbols, in.prose = append(in.symbols, symbol.Name), in.prose || symbol.FromProse
+		}
+	}
+	if in.n.root != nil {
+		in.prove(slices.Concat(v.direct[in.n], v.deep[in.n]))
+	}
+	if in.proof == nil {
+		in.gather()
+	}
+	if v.ctx.Err() != nil && in.proof == nil {
+		in = &inquiry{Question: q, unseen: []doubt{{rule: Interrupted, why: "The scan ended before it was analysed."}}}
+	}
+	return in.answer()
+}
+
+// prove looks for a resolved use, and prefers a call to a value that is only handed on.
+func (in *inquiry) prove(touches []touch) {
+	for _, calls := range []bool{true, false} {
+		for _, to := range touches {
+			for _, symbol := range in.symbols {
+				if calls != (to.how == syntax.Read) || in.compare(in.n, to, symbol) != finding.SymbolUsed {
+					continue
+				}
+				if proof := in.cite(in.withBinding(to, symbol, touches)); len(proof) > 0 && proof[0].File == to.trail[0].file && evidence.Validate(in.tree.FS(), proof[0]) == nil {
+					in.proof, in.symbol = proof, symbol
+					return
+				}
+			}
+		}
+	}
+}
+
+// withBinding adds the line where the last file of a trail takes the symbol from its package.
+func (in *inquiry) withBinding(to touch, symbol string, touches []touch) []spot {
+	for _, other := range touches {
+		if other.how == syntax.Bound && len(to.trail) == 1 && other.trail[0].file == to.trail[0].file && other.entry == to.entry &&
+			in.compare(in.n, other, symbol) == PossibleUse && !slices.Contains(other.path, syntax.Call) {
+			return append(slices.Clip(to.trail), other.trail...)
+		}
+	}
+	return to.trail
+}
+
+func (in *inquiry) imported() bool {
+	return in.n != nil && in.n.root != nil && len(in.n.root.imports) > 0
+}
+
+func (in *inquiry) gather() {
+	n := in.n
+	in.unseen = slices.Concat(n.doubts, in.anything)
+	if n.root == nil {
+		return
+	}
+	if n.root != n && !in.imported() {
+		first := n.root.doubts[0]
+		in.unseen = append(in.unseen, doubt{first.rule, fmt.Sprintf("It is needed by %s, of which this is known: %s", n.root.Name, first.why), first.at})
+	}
+	touches := in.direct[n]
+	in.weigh(touches)
+	in.weighUntraced(touches)
+	for _, importer := range n.importers {
+		if in.installedAs(importer) == nil {
+			in.indirect(importer, "is not installed")
+		}
+	}
+	if len(in.symbols) == 0 || len(in.touched)+len(in.unseen) > 0 {
+		return
+	}
+	// The rest is slow, and matters only to a finding that could still be dismissed.
+	others := *n
+	others.importers = slices.Clone(n.importers)
+	in.findUnlistedOf(n, &others)
+	in.unseen = others.doubts
+	for _, importer := range others.importers {
+		if len(in.touched)+len(in.unseen) == 0 {
+			found := in.usesBy(importer)
+			in.weigh(found)
+			touches = slices.Concat(touches, found)
+		}
+	}
+	if len(in.touched)+len(in.unseen) == 0 {
+		in.inside, in.insideWhy = in.look(n, touches, in.symbols)
+	}
+}
+
+// findUnlistedOf works on a copy, so that no answer depends on the questions before it.
+func (in *inquiry) findUnlistedOf(n, into *node) {
+	into.importers = append(into.importers, n)
+	in.findUnlisted(into, false)
+	into.importers = slices.DeleteFunc(into.importers, func(other *node) bool { return other == n })
+}
+
+func (in *inquiry) indirect(importer *node, fault string) {
+	why := fmt.Sprintf("%s imports it, and was not analysed because it %s.", importer.Name, fault)
+	in.unseen = append(in.unseen, doubt{Indirect, why, in.firstSpot(importer)})
+}
+
+// usesBy reads an installed importer as if all of it ran.
+func (in *inquiry) usesBy(importer *node) []touch {
+	source := in.installs.list(in.installedAs(importer))
+	if source == nil || source.opaque || len(source.files) > mostParsed {
+		in.indirect(importer, "has too much code, or code that cannot be read")
+		return nil
+	}
+	sources := in.parse(source.files, source, nil)
+	for _, s := range sources {
+		names := slices.ContainsFunc(s.named, func(name syntax.String) bool { return in.leadsHere(s, name.Text) }) ||
+			slices.ContainsFunc(s.facts.Strings, func(text syntax.String) bool { return in.leadsHere(s, text.Text) })
+		if names || s.open || slices.ContainsFunc(s.facts.Imports, func(i syntax.Import) bool { return i.Dynamic && !strings.HasPrefix(i.Module, ".") }) {
+			in.indirect(importer, "may load it in a way that cannot be followed, in "+s.name)
+			return nil
+		}
+	}
+	if in.traced[source] == nil {
+		t := in.trace(sources, false)
+		if t.overrun {
+			in.indirect(importer, "has too much code")
+			return nil
+		}
+		in.traced[source] = t.touches
+	}
+	touches := slices.Clone(in.traced[source][in.n])
+	for _, s := range sources {
+		for _, u := range s.facts.Uses {
+			// The importer may call methods on what the package gave it.
+			if u.Root == syntax.Unknown && len(touches) > 0 {
+				touches = append(touches, touch{entry: touches[0].entry, path: slices.Concat([]string{"_", syntax.Call}, u.Path), trail: []spot{{s.name, u.Place}}})
+			}
+		}
+	}
+	return touches
+}
+
+func (in *inquiry) leadsHere(s *source, module string) bool {
+	return in.known[topName(in.language, module)] && slices.ContainsFunc(in.packages(s, module), func(l link) bool { return l.node == in.n })
+}
+
+var touchWords = map[finding.Rule]string{
+	PossibleUse:    "%s may use %s, but that could not be resolved to a call.",
+	ComputedAccess: "%s picks a member of it by a computed name, which may be %s.",
+	Escapes:        "%s hands on a value of it, through which other code may call %s.",
+}
+
+// weigh records each touch that may lead to a symbol, doubtful ones included: they keep a finding open.
+func (in *inquiry) weigh(touches []touch) {
+	for _, rule := range []finding.Rule{PossibleUse, ComputedAccess, Escapes} {
+		for _, to := range touches {
+			for _, symbol := range in.Advisory.Symbols {
+				if symbol.Name == "" || len(in.touched) == mostSpots {
+					continue
+				}
+				if got := in.compare(in.n, to, symbol.Name); got == rule || got == finding.SymbolUsed && rule == PossibleUse {
+					in.touched = append(in.touched, doubt{rule, fmt.Sprintf(touchWords[rule], to.trail[0], symbol.Name), to.trail[0]})
+					break
+				}
+			}
+		}
+	}
+}
+
+// weighUntraced finds a symbol's name on values of unknown origin, such as the response that a framework passes in.
+func (in *inquiry) weighUntraced(touches []touch) {
+	users := map[string]bool{}
+	for _, to := range touches {
+		users[to.trail[0].file] = true
+	}
+	for _, s := range in.scope {
+		for _, symbol := range in.Advisory.Symbols {
+			place, found := s.untraced[lastName(symbol.Name)]
+			// A package may pick a function by a name that it is given.
+			for i := 0; !found && users[s.name] && i < len(s.facts.Strings); i++ {
+				place, found = s.facts.Strings[i].Place, s.facts.Strings[i].Text == lastName(symbol.Name)
+			}
+			if computed, ok := s.untraced[syntax.Computed]; !found && ok && strings.Contains(symbol.Name, ".") && len(touches) > 0 {
+				place, found = computed, true
+			}
+			if at := (spot{s.name, place}); found && len(in.touched) < mostSpots {
+				in.touched = append(in.touched, doubt{PossibleUse, fmt.Sprintf("%s may call %s on a value whose origin was not traced.", at, symbol.Name), at})
+			}
+		}
+	}
+}

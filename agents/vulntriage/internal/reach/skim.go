@@ -1,0 +1,157 @@
+package reach
+
+import (
+	"bytes"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/offbook-dev/offbook/agents/vulntriage/internal/syntax"
+)
+
+// Everything here judges by text alone, and errs towards "it may".
+
+var (
+	javascriptLoaders = words("eval Function createRequire define _load __non_webpack_require__")
+	pythonLoaders     = words("importlib __import__ __builtins__ builtins import_module import_string import_from_string resolve_name " +
+		"runpy pydoc imp pkgutil load_module find_spec exec eval modules entry_points iter_entry_points load_entry_point coding")
+	plainJavaScript = regexp.MustCompile(`^(?:(?:require|import)\s*\(\s*(?:'[^'\\\n]*'|"[^"\\\n]*")\s*\)|(?:import|from)\s*(?:'[^'\\\n]*'|"[^"\\\n]*")|import\s*[{*]|import\s+[\w$]|from\s*[^\s'"/])`)
+	// The dynamic patterns are for text with no parse, where prose in a comment must not count as code.
+	dynamicJavaScript = regexp.MustCompile(`^(?:(?:require|import|eval|__non_webpack_require__|require\.resolve)\s*\(\s*[^\s)]|createRequire|require\.(?:call|apply|bind|context)|import\.meta\.glob|require\s*[;,)])`)
+	dynamicPython     = regexp.MustCompile(`^(?:(?:__import__|import_module|import_string|import_from_string|exec|eval|entry_points|iter_entry_points|load_entry_point|load_module|spec_from_file_location|run_module|resolve_name)\s*\(|import_module\s+as\b)`)
+	pythonFrom        = regexp.MustCompile(`^\s*from\s+(\.|\w+)[\w.]*\s+$`)
+	pythonImport      = regexp.MustCompile(`^import\s+(\w+)[\w.]*(?:\s+as\s+\w+)?[ \t]*(?:#|\r?\n|$)`)
+)
+
+func window(text []byte, offset int) []byte { return text[offset:min(len(text), offset+300)] }
+
+// mayMatter is the prefilter. It rejects a file only if all its imports are plain and none leads to anything asked about.
+func (c *codebase) mayMatter(name string, text []byte) bool {
+	python := c.language == syntax.Python
+	switch path.Ext(name) {
+	case ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".py":
+	default:
+		return true
+	}
+	if bytes.Contains(text, []byte(`\u`)) || bytes.Contains(text, []byte(`\x`)) || bytes.Contains(text, []byte("module[")) || bytes.IndexByte(text, 0) >= 0 {
+		return true
+	}
+	// With so many steps up, an import leaves the file's own project.
+	depth := strings.Count(strings.TrimPrefix(name, c.home(name)+"/"), "/")
+	matters := c.home(name) != "." && bytes.Contains(text, bytes.Repeat([]byte("../"), depth+1)[:3*depth+2])
+	syntax.Words(text, func(word []byte, offset int) {
+		switch {
+		case matters:
+		case c.triggers[string(word)]:
+			matters = true
+		case python:
+			matters = string(word) == "import" && !c.isIdleImport(name, text, offset) || pythonLoaders[string(word)]
+		case string(word) == "require" || string(word) == "import" || string(word) == "from":
+			matters = !plainJavaScript.Match(window(text, offset))
+		default:
+			matters = javascriptLoaders[string(word)]
+		}
+	})
+	return matters
+}
+
+// isIdleImport reports whether the word import at offset is in a simple statement that loads no package.
+func (c *codebase) isIdleImport(file string, text []byte, offset int) bool {
+	start := max(0, offset-300)
+	start += bytes.LastIndexByte(text[start:offset], '\n') + 1
+	if start > 2 && bytes.Contains(text[start-3:start], []byte(`\`)) {
+		return false
+	}
+	found := pythonFrom.FindSubmatch(text[start:offset])
+	if len(bytes.TrimSpace(text[start:offset])) == 0 {
+		found = pythonImport.FindSubmatch(window(text, offset))
+	}
+	if found == nil {
+		return false
+	}
+	top := string(found[1])
+	return pythonStandard[top] && !c.known[top] || len(c.projects) == 1 && (top == "." || c.isOwnModule(file, top))
+}
+
+// loadsAnything reports whether text that was not parsed seems to import a name that it computes.
+func (c *codebase) loadsAnything(text []byte) bool {
+	open := false
+	syntax.Words(text, func(word []byte, offset int) {
+		switch {
+		case open:
+		case c.language == syntax.Python:
+			open = len(word) > 3 && strings.IndexByte("_ielsr", word[0]) >= 0 && dynamicPython.Match(window(text, offset))
+		case string(word) == "require" || string(word) == "import" || javascriptLoaders[string(word)]:
+			rest := window(text, offset)
+			aliased := string(word) == "require" && bytes.HasSuffix(bytes.TrimRight(text[max(0, offset-4):offset], " "), []byte("="))
+			open = (aliased || dynamicJavaScript.Match(rest)) && !plainJavaScript.Match(rest) && !localLoad.Match(rest) &&
+				!bytes.HasPrefix(rest, []byte("require.main"))
+		}
+	})
+	return open
+}
+
+var (
+	localLoad = regexp.MustCompile("^(?:require|import)\\s*\\(\\s*['\"`]\\.\\.?/[^n]")
+	quoted    = regexp.MustCompile("^[\\w@.~#][\\w@./:~#-]*")
+)
+
+// namesInText lists what text that was not parsed may import, each name once.
+func (c *codebase) namesInText(text []byte) (names []syntax.String) {
+	seen, line, counted := map[string]bool{}, 1, 0
+	add := func(name []byte, offset int) {
+		if len(name) > 0 && !seen[string(name)] {
+			seen[string(name)] = true
+			line, counted = line+bytes.Count(text[counted:offset], []byte("\n")), offset
+			names = append(names, syntax.String{Text: string(name), Place: syntax.Place{Line: line, Offset: offset + len(name)}})
+		}
+	}
+	importsUntil := -1
+	for i, char := range text {
+		if char == '\'' || char == '"' || char == '`' {
+			if name := quoted.Find(window(text, i+1)); c.mayName(string(name)) {
+				add(name, i+1)
+			}
+		}
+		starts := syntax.InWord(char) && (i == 0 || !syntax.InWord(text[i-1]) && text[i-1] != '.' || i > 1 && text[i-2] == '\\')
+		if c.language != syntax.Python || !starts {
+			continue
+		}
+		if rest := text[i:]; bytes.HasPrefix(rest, []byte("from ")) || bytes.HasPrefix(rest, []byte("import")) {
+			importsUntil = i + statementLength(window(text, i))
+		} else if i < importsUntil && !bytes.HasPrefix(rest, []byte("as ")) {
+			add(quoted.Find(window(text, i)), i)
+		}
+	}
+	return names
+}
+
+// statementLength goes to the end of the line, or past it after a backslash.
+func statementLength(text []byte) int {
+	for i, char := range text {
+		if char == '\n' && !bytes.Contains(text[max(0, i-2):i], []byte(`\`)) {
+			return i
+		}
+	}
+	return len(text)
+}
+
+// mayName keeps the strings of a large bundle from filling memory.
+func (c *codebase) mayName(text string) bool {
+	if strings.HasPrefix(text, ".") || strings.Contains(text, "/") {
+		return true
+	}
+	head, _, _ := strings.Cut(text, ":")
+	top, _, _ := strings.Cut(head, ".")
+	return c.known[strings.ToLower(head)] || c.known[strings.ToLower(top)]
+}
+
+// longestWord is one that any text which holds name must hold.
+func longestWord(name string) (longest string) {
+	syntax.Words([]byte(name), func(word []byte, _ int) {
+		if len(word) > len(longest) {
+			longest = string(word)
+		}
+	})
+	return longest
+}
