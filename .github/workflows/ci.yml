@@ -21,7 +21,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        lane: [test, replay, lint, race, interop, probe, agents, browser]
+        lane: [test, replay, lint, race, interop, probe, agents, browser, fix]
         runner: [ubuntu-24.04]
         include:
           - { lane: test, runner: ubuntu-24.04-arm }
@@ -48,7 +48,7 @@ jobs:
             ~/.cache/golangci-lint
             ~/go/pkg/mod
           key: ${{ matrix.lane }}-${{ matrix.runner }}-${{ hashFiles('.ci/**', '**/go.sum', '**/requirements.txt', '**/package-lock.json') }}
-      - name: Allow the network namespace that the interop programs, the agents and the browser run in
-        if: matrix.lane == 'interop' || matrix.lane == 'probe' || matrix.lane == 'agents' || matrix.lane == 'browser'
+      - name: Allow the network namespace that the interop programs, the agents, the browser and the package managers run in
+        if: matrix.lane == 'interop' || matrix.lane == 'probe' || matrix.lane == 'agents' || matrix.lane == 'browser' || matrix.lane == 'fix'
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run ${{ matrix.lane }}

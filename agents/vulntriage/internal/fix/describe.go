@@ -20,7 +20,7 @@ func (o Outcome) String() string {
 	}
 	text += ": " + map[Status]string{
 		Ready:     "clears " + some(o.Clears),
-		Cleared:   "an earlier upgrade has moved it",
+		Cleared:   "an earlier upgrade has cleared it",
 		Opened:    fmt.Sprintf("opened pull request #%d", o.PullRequest),
 		Duplicate: fmt.Sprintf("pull request #%d has already proposed this", o.PullRequest),
 		NoFix:     "there is no fixed version for " + some(o.Unfixed),

@@ -8,6 +8,7 @@ import (
 
 	"github.com/offbook-dev/offbook/agents/vulntriage/internal/deps"
 	"github.com/offbook-dev/offbook/agents/vulntriage/internal/finding"
+	"github.com/offbook-dev/offbook/agents/vulntriage/internal/osv"
 	"github.com/offbook-dev/offbook/agents/vulntriage/internal/upgrade"
 )
 
@@ -27,6 +28,11 @@ type trial struct {
 
 func (f *fixer) preflight(ctx context.Context, project *deps.Project, p plan) trial {
 	result, before, after, err := f.bench.Upgrade(ctx, project, p.Request)
+	if errors.Is(err, upgrade.ErrAbsent) {
+		if p.From = f.stillAffected(p, project, before); p.From != "" {
+			result, before, after, err = f.bench.Upgrade(ctx, project, p.Request)
+		}
+	}
 	t := trial{patch: patch{Result: result}, Absent: errors.Is(err, upgrade.ErrAbsent)}
 	if err == nil {
 		t.Introduces, err = f.rescan(p, before, after)
@@ -45,12 +51,31 @@ func (f *fixer) preflight(ctx context.Context, project *deps.Project, p plan) tr
 	return t
 }
 
+// stillAffected returns the version to which an earlier upgrade moved the package without clearing it, or "".
+func (f *fixer) stillAffected(p plan, scanned, now *deps.Project) string {
+	for _, pkg := range now.Packages {
+		if pkg.Name != p.Name || slices.ContainsFunc(scanned.Packages, func(old *deps.Package) bool { return release(old) == release(pkg) }) {
+			continue
+		}
+		if advisories, err := f.DB.Affecting(p.Ecosystem, pkg.Name, pkg.Version, pkg.Range); err != nil || slices.ContainsFunc(advisories, p.clears) {
+			return pkg.Version + pkg.Range
+		}
+	}
+	return ""
+}
+
+func (p plan) clears(a osv.Advisory) bool {
+	return slices.ContainsFunc(p.Clears, func(c cleared) bool { return c.ID == a.ID })
+}
+
+func release(p *deps.Package) [3]string { return [3]string{p.Name, p.Version, p.Range} }
+
 // rescan matches each version that the upgrade brought in, and returns the advisories that are new.
 func (f *fixer) rescan(p plan, before, after *deps.Project) ([]string, error) {
 	known := map[string]bool{}
 	held := map[[3]string]bool{}
 	for _, pkg := range before.Packages {
-		held[[3]string{pkg.Name, pkg.Version, pkg.Range}] = true
+		held[release(pkg)] = true
 		advisories, err := f.DB.Affecting(p.Ecosystem, pkg.Name, pkg.Version, pkg.Range)
 		if err != nil {
 			return nil, err
@@ -61,7 +86,7 @@ func (f *fixer) rescan(p plan, before, after *deps.Project) ([]string, error) {
 	}
 	var introduced []string
 	for _, pkg := range after.Packages {
-		if held[[3]string{pkg.Name, pkg.Version, pkg.Range}] {
+		if held[release(pkg)] {
 			continue
 		}
 		advisories, err := f.DB.Affecting(p.Ecosystem, pkg.Name, pkg.Version, pkg.Range)
@@ -70,7 +95,7 @@ func (f *fixer) rescan(p plan, before, after *deps.Project) ([]string, error) {
 		}
 		for _, a := range advisories {
 			switch {
-			case pkg.Name == p.Name && slices.ContainsFunc(p.Clears, func(c cleared) bool { return c.ID == a.ID }):
+			case pkg.Name == p.Name && p.clears(a):
 				return nil, fmt.Errorf("%s still affects %s %s", a.ID, pkg.Name, pkg.Version+pkg.Range)
 			case a.Malware:
 				return nil, fmt.Errorf("it would bring in %s %s, which %s says is malware", pkg.Name, pkg.Version+pkg.Range, a.ID)

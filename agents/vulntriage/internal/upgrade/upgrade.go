@@ -69,7 +69,7 @@ var methods = map[string][]method{
 	"go": {(*job).goGet},
 }
 
-// Upgrade returns the change, and the project as it is read before and after it.
+// Upgrade returns the change, and the project as it is read before and after it. With ErrAbsent, before is set.
 func (w *Workbench) Upgrade(ctx context.Context, project *deps.Project, r Request) (result Result, before, after *deps.Project, err error) {
 	for _, try := range methods[project.Tool] {
 		if result, before, after, err = w.attempt(ctx, project, r, try); err != nil || r.find(after) == nil {
@@ -91,7 +91,7 @@ func (w *Workbench) attempt(ctx context.Context, project *deps.Project, r Reques
 	}
 	j := &job{Request: r, scratch: s, project: before, pkg: r.find(before)}
 	if j.pkg == nil {
-		return Result{}, nil, nil, ErrAbsent
+		return Result{}, before, nil, ErrAbsent
 	}
 	if j.pkg.Source != "" {
 		return Result{}, nil, nil, fmt.Errorf("it comes from a %s source, which only you can move", j.pkg.Source)
