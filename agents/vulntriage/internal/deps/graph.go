@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/offbook-dev/offbook/agents/vulntriage/internal/finding"
+	"github.com/offbook-dev/offbook/agents/vulntriage/internal/version"
 )
 
 // use is what a file states about a package, apart from its edges. The greater one wins.
@@ -25,6 +26,8 @@ type graph struct {
 	byRelease map[[4]string]*Package
 	// unresolved holds the packages that no lock has resolved, so that they may need any other.
 	unresolved map[*Package]bool
+	// overridden holds the names whose version the root manifest dictates, whatever is declared.
+	overridden map[string]bool
 }
 
 func newGraph(ecosystem finding.Ecosystem, tool, file string) *graph {
@@ -61,6 +64,19 @@ type declared struct {
 	dev      bool
 	// mayBeAbsent is set for a peer or an optional dependency, which a lock need not hold.
 	mayBeAbsent bool
+}
+
+// fits reports whether one of the packages is what was declared. A range or a version that cannot be read fits.
+func (g *graph) fits(d declared, packages []*Package) bool {
+	wanted := cmp.Or(d.Range, "*")
+	if d.Version != "" {
+		wanted = map[finding.Ecosystem]string{finding.PyPI: "=="}[g.Ecosystem] + d.Version
+	}
+	allowed, err := version.ParseRange(g.Ecosystem, wanted)
+	return slices.ContainsFunc(packages, func(p *Package) bool {
+		v, unread := version.Parse(g.Ecosystem, p.Version)
+		return g.overridden[d.Name] || err != nil || unread != nil || allowed.Contains(v)
+	})
 }
 
 // addUnlocked adds a dependency of which only the declaration is known.

@@ -16,6 +16,7 @@ type packageJSON struct {
 	file, dir, name string
 	deps            []declared
 	workspaces      []string
+	resolutions     map[string]bool
 }
 
 var npmSections = []string{"dependencies", "optionalDependencies", "peerDependencies", "devDependencies"}
@@ -49,9 +50,16 @@ func (r *reader) parsePackageJSON(file string) (*packageJSON, error) {
 	for _, glob := range globs.Array() {
 		m.workspaces = append(m.workspaces, glob.Str)
 	}
+	m.resolutions = map[string]bool{}
+	for selector := range root.Get("resolutions").ForEach {
+		m.resolutions[resolutionTarget.FindStringSubmatch(selector.Str)[1]] = true
+	}
 	m.deps, err = npmDeclarations(doc, root)
 	return m, err
 }
+
+// resolutionTarget finds the last name in a selector such as **/parent/@scope/name@^1. It matches any text.
+var resolutionTarget = regexp.MustCompile(`((?:@[^/@]+/)?[^/@]*)(?:@[^/]*)?$`)
 
 func npmDeclarations(doc *document, manifest gjson.Result) ([]declared, error) {
 	var all []declared

@@ -187,8 +187,7 @@ func (l *packageLock) addMembers(r *reader, members []*packageJSON) error {
 			if p == nil {
 				return nil, ok || own[d.Name]
 			}
-			repinned := d.Version != "" && d.Version != p.Version && specs[d.as] != d.spec
-			return []*Package{p}, !repinned
+			return []*Package{p}, specs[d.as] == d.spec || l.fits(d, []*Package{p})
 		})
 	}
 	return nil

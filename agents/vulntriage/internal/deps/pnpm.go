@@ -55,8 +55,7 @@ func readPnpmLock(r *reader, file string) (*graph, error) {
 		overridden := field(roots[len(roots)-1], "overrides").Kind != 0
 		g.linkManifest(m, manifest, func(d declared) ([]*Package, bool) {
 			spec, ok := importer.specs[d.as]
-			repinned := d.Version != "" && spec != d.spec && !hasVersion(byName[d.as], d.Version) && !overridden
-			return byName[d.as], ok && !repinned
+			return byName[d.as], ok && (spec == d.spec || overridden || len(byName[d.as]) == 0 || g.fits(d, byName[d.as]))
 		})
 	}
 	return g, nil

@@ -61,7 +61,7 @@ func readPoetryLock(r *reader, file string) (*graph, error) {
 		// Poetry's category "dev" means any group but main, so only the manifest can tell what that group is for.
 		if entry.Category == "main" || slices.ContainsFunc(entry.Groups, func(group string) bool { return !isDevelopmentGroup(group) }) {
 			p.stated = forProduction
-		} else if entry.Category == "dev" || len(entry.Groups) > 0 {
+		} else if len(entry.Groups) > 0 {
 			p.stated = forDevelopment
 		}
 		edges[i] = &g.add(p).Deps

@@ -16,6 +16,7 @@ type pyproject struct {
 	file, name string
 	isPoetry   bool
 	deps       []declared
+	overridden map[string]bool
 	// dynamic is the line that leaves the dependencies to the build, or 0.
 	dynamic int
 }
@@ -37,8 +38,9 @@ type pyprojectTOML struct {
 			Group        map[string]struct{ Dependencies map[string]any }
 		}
 		Uv struct {
-			Dev     []string `toml:"dev-dependencies"`
-			Sources map[string]any
+			Dev       []string `toml:"dev-dependencies"`
+			Sources   map[string]any
+			Overrides []string `toml:"override-dependencies"`
 		}
 		Pdm struct {
 			Dev map[string][]string `toml:"dev-dependencies"`
@@ -94,6 +96,11 @@ func (r *reader) parsePyproject(file string) (*pyproject, error) {
 		for _, group := range sortedKeys(poetry.Group) {
 			list.addTable(poetry.Group[group].Dependencies, isDevelopmentGroup(group))
 		}
+	}
+	m.overridden = map[string]bool{}
+	for _, text := range raw.Tool.Uv.Overrides {
+		p, _ := parseRequirement(text) // one that uv would refuse overrides nothing
+		m.overridden[p.Name] = true
 	}
 	sources := map[string]string{}
 	for name, source := range raw.Tool.Uv.Sources {
@@ -174,9 +181,11 @@ func (g *graph) linkPyproject(m *Member, manifest *pyproject, byName map[string]
 	for _, d := range manifest.deps {
 		found := byName[d.Name]
 		m.Deps = append(m.Deps, edgesTo(found, d.dev)...)
-		if len(found) == 0 && !own[d.Name] && !strings.Contains(d.spec, ";") {
+		switch {
+		case own[d.Name] || g.fits(d, found):
+		case !strings.Contains(d.spec, ";"):
 			g.addMissing(m, d)
-		} else if len(found) == 0 && !own[d.Name] {
+		case len(found) == 0:
 			// A marker may have ruled it out, so the lock need not be stale.
 			g.note(d.File, d.Line, "%s is declared with a marker, and %s does not lock it, so no advisory is matched to it", d.Name, g.File)
 		}

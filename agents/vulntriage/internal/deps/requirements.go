@@ -2,6 +2,7 @@ package deps
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -58,14 +59,8 @@ func readRequirements(r *reader, dir string, files []string) *graph {
 	}
 	// With no list for production beside them, the files for development may be the only ones that pin what ships.
 	hasProduction := len(manifest.deps) > 0 || r.covered[r.find(dir, "pyproject.toml")] || !namedForDevelopment(files[0])
-	included := map[string]bool{}
+	included := s.includedForProduction(files)
 	for _, file := range files {
-		for _, other := range s.closure(file, false)[1:] {
-			included[other.file] = included[other.file] || !namedForDevelopment(file) && !slices.Contains(s.closure(other.file, false), s.files[file])
-		}
-	}
-	for _, file := range files {
-		// The constraints of a production file hold for what it includes, which is then no list by itself.
 		if !included[file] {
 			s.install(file, hasProduction && namedForDevelopment(file))
 		}
@@ -85,6 +80,21 @@ func readRequirements(r *reader, dir string, files []string) *graph {
 	return s.graph
 }
 
+// includedForProduction returns the files that are no lists by themselves, as the constraints of another hold for them.
+func (s *requirementSet) includedForProduction(files []string) map[string]bool {
+	closures := map[string][]*requirementsFile{}
+	for _, file := range files {
+		closures[file] = s.closure(file, false)
+	}
+	included := map[string]bool{}
+	for _, file := range slices.DeleteFunc(slices.Clone(files), namedForDevelopment) {
+		for _, other := range closures[file][1:] {
+			included[other.file] = included[other.file] || !slices.Contains(closures[other.file], s.files[file])
+		}
+	}
+	return included
+}
+
 func plainness(file string) int {
 	switch {
 	case lowerBase(file) == "requirements.txt":
@@ -98,10 +108,11 @@ func plainness(file string) int {
 // closure returns a file and those that it includes, and with constraints also those that it is constrained by.
 func (s *requirementSet) closure(file string, constraints bool) []*requirementsFile {
 	all := []*requirementsFile{s.load(reference{file: file})}
+	seen := map[*requirementsFile]bool{all[0]: true}
 	for i := 0; i < len(all); i++ {
 		for _, ref := range all[i].references {
-			if next := s.load(ref); (constraints || !ref.constrains) && !slices.Contains(all, next) {
-				all = append(all, next)
+			if next := s.load(ref); (constraints || !ref.constrains) && !seen[next] {
+				all, seen[next] = append(all, next), true
 			}
 		}
 	}
@@ -119,7 +130,7 @@ func (s *requirementSet) load(ref reference) *requirementsFile {
 	s.files[ref.file] = f
 	switch doc, err := s.r.open(ref.file); {
 	case len(s.files) > mostRequirementsFiles:
-		s.r.report(ref.file, finding.Problem{File: ref.file, Message: "is not read: its folder has more than 200 requirements files"})
+		s.r.report(ref.file, finding.Problem{File: ref.file, Message: fmt.Sprintf("is not read: its project has more than %d requirements files", mostRequirementsFiles)})
 	case err != nil && ref.from != "" && !s.r.tree.Has(ref.file):
 		s.r.report(ref.from, finding.Problem{File: ref.from, Line: ref.line, Message: "names " + ref.file + ", which is not a file in the scanned folder"})
 	case err != nil:

@@ -64,6 +64,7 @@ func readUvLock(r *reader, file string) (*graph, error) {
 	if !hasRoot {
 		g.addMember("", g.Dir, "")
 	}
+	g.overridden = r.pyproject(g.Dir).overridden
 	for _, m := range g.Members {
 		manifest := r.pyproject(m.Dir)
 		m.Manifest = manifest.file

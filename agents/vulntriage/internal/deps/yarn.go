@@ -134,14 +134,14 @@ func (l *yarnLock) edges(e *yarnEntry) []Edge {
 func (l *yarnLock) addMembers(r *reader, entries []*yarnEntry) {
 	members := r.workspace(l.Dir)
 	own := ownNames(members)
+	l.overridden = members[0].resolutions
 	link := func(m *Member, manifest *packageJSON) {
 		l.linkManifest(m, manifest, func(d declared) ([]*Package, bool) {
 			found, exact := l.resolve(d.as, d.spec)
 			if !exact && own[d.Name] {
 				return nil, true
 			}
-			repinned := !exact && d.Version != "" && !hasVersion(found, d.Version) && l.LacksPeers
-			return found, len(l.byName[d.as]) > 0 && !repinned
+			return found, exact || l.fits(d, found) || len(found) == 0 && len(l.byName[d.as]) > 0
 		})
 	}
 	linked := map[string]bool{}
@@ -162,15 +162,6 @@ func (l *yarnLock) addMembers(r *reader, entries []*yarnEntry) {
 			link(l.addMember(manifest.name, manifest.dir, manifest.file), manifest)
 		}
 	}
-}
-
-func hasVersion(packages []*Package, version string) bool {
-	for _, p := range packages {
-		if p.Version == version {
-			return true
-		}
-	}
-	return false
 }
 
 func parseBerry(doc *document) ([]*yarnEntry, error) {

@@ -29,7 +29,7 @@ import (
 var needs = map[string][3]string{"loose": {"inner", "^1.0.0", ">=1.0"}, "tight": {"held", "1.0.0", "==1.0.0"}}
 
 // registry serves any name to npm and Python tools: at first only 1.0.0, and once published also 1.0.1 and 1.2.0.
-// Every script in it, if run, makes the file at marker. From 1.0.1 on, the Python package "built" has no wheel.
+// Every script in it, if run, makes the file at marker. From 1.0.1 on, the Python package "built" has no wheel, and "grows" needs base 1.0.1.
 type registry struct {
 	url, marker string
 	published   atomic.Bool
@@ -116,6 +116,9 @@ func (r *registry) file(name, file string) string {
 	info, metadata := name+"-"+version+".dist-info/", "Metadata-Version: 2.1\nName: "+name+"\nVersion: "+version+"\n"
 	if need, ok := needs[name]; ok {
 		metadata += "Requires-Dist: " + need[0] + need[2] + "\n"
+	}
+	if name == "grows" && version != "1.0.0" {
+		metadata += "Requires-Dist: Base (<2,>=1.0.1)\nRequires-Dist: spare>=1.2; extra == 'more'\n"
 	}
 	return zipOf(files{info + "METADATA": metadata, info + "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n", info + "RECORD": ""})
 }

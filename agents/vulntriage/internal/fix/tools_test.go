@@ -151,3 +151,12 @@ func TestToolsBuildNeitherTheProjectNorAPackageWithNoWheel(t *testing.T) {
 	wantOutcomes(t, report, "direct 1.0.0>1.0.1 ready")
 	wantText(t, report.Diff+report.Fixes[0].Body, " wheelless==1.0.0\r\n-Direct==1.0.0  # why\r\n+Direct==1.0.1  # why\r\n", "for lack of a wheel: `wheelless`")
 }
+
+func TestToolsLiftThePinsThatTheNewVersionHasOutgrown(t *testing.T) {
+	t.Parallel()
+	r := newRegistry(t)
+	r.published.Store(true)
+	dir := writeFiles(t, t.TempDir(), files{"requirements.txt": "base==1.0.0\ngrows==1.0.0\nspare==1.0.0\n"})
+	report := run(t, dir, Options{DB: database(t, finding.PyPI, flawsIn("grows")...), Env: r.env(t)})
+	wantLocked(t, dir, report, "base@1.0.1 grows@1.0.1 spare@1.0.0")
+}

@@ -45,6 +45,9 @@ type Workbench struct {
 	Env []string
 	// Changed holds the files that differ from the Tree's.
 	Changed map[string][]byte
+
+	// wheelless remembers a project's requirements that pip found no wheel for, as each costs a resolution.
+	wheelless [][2]string
 }
 
 // ErrAbsent means that the project does not hold that version, as an earlier upgrade took it away.
