@@ -59,9 +59,9 @@ func (r *record) names() []string {
 // Most reports of malware outside the MAL database have no field that says so.
 var malwareProse = regexp.MustCompile(strings.Join([]string{
 	`^malicious (package|code in)`, `^malware in`, `embedded mal(ware|icious)`, `execution backdoor`, `is a (malicious )?typosquat`,
-	`\b(contain|include|including|ship|inject|publish|insert)\w* (\S+ ){0,3}(malware|backdoor)\b`,
+	`\b(contain|include|ship|publish)\w* (\S+ ){0,3}(malware|backdoor)\b`,
 	`(contained|introduced|published with) (obfuscated, )?malicious`, `(\d|module|package|releases?|versions?) contains? malicious code`,
-	`credential.(harvesting|stealing) (code|malware)`, `malware distribution`,
+	`credential.(harvesting|stealing) (code|malware)`, `associated with (\w+ )?malware`,
 	`malicious (release|version)s? (of \S+ )?(made|(was|were|has been|have been) (published|uploaded|released))`,
 	`\b(publish|upload|release)(e?d)? (an? |two |several )?(new )?malicious (\S+ v?\d\S* )?(release|version)`,
 }, "|"))
