@@ -19,7 +19,7 @@ var nicknames = map[string]string{
 var (
 	// kinds say that the name beside them is a symbol, and notKinds that it is none.
 	kinds = set(`function functions method methods class classes constructor constructors decorator decorators middleware
-		functionality api apis helper helpers utility filter filters`)
+		api apis helper helpers utility filter filters`)
 	templateKinds = set(`filter filters tag tags`)
 	// Only these make a symbol of a plain English word.
 	plainKinds = set(`function functions method methods`)
