@@ -9,3 +9,5 @@ ln -s "$packages/yarn/bin/yarn.js" "$scratch/bin/yarn"
 ln -s "$packages/@yarnpkg/cli-dist/bin/yarn.js" "$scratch/berry/yarn"
 export PATH=$scratch/bin:$root/.ci/fix/.venv/bin:$PATH YARN_BERRY_BIN=$scratch/berry
 go_test -tags packagetools -exec "$root/.ci/loopback-only" -run '^TestTools' ./agents/vulntriage/internal/fix
+step go build -o "$scratch/offbook" ./cmd/offbook
+step .ci/loopback-only "$scratch/offbook" test agents/vulntriage/fix.offbook.yaml

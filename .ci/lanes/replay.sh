@@ -6,3 +6,5 @@ step go run ./cmd/offbook test examples agents/support
 step go run ./cmd/offbook mutate agents/support --min 90%
 step go run ./cmd/offbook test agents/support --split holdout
 step go run ./cmd/offbook mutate agents/support --split holdout --min 90%
+step go run ./cmd/offbook test agents/vulntriage/scan.offbook.yaml
+step go run ./cmd/offbook probe agents/vulntriage/scan.offbook.yaml --run '^the-model'

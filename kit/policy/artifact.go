@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 const (
@@ -74,7 +75,7 @@ var (
 	sha256Hex = regexp.MustCompile(`^[0-9a-f]{64}$`)
 	commitID  = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 	// exactName leaves no room for a wildcard or a range of versions.
-	exactName = regexp.MustCompile(`^[\pL\pN][\pL\pN._+:/@-]{0,199}$`)
+	exactName = regexp.MustCompile(`^[\pL\pN][\pL\pN._+:/@-]*$`)
 
 	modes = []string{"live", "replay", "script", "canned", "given"}
 )
@@ -104,8 +105,8 @@ func itself(name string) string { return name }
 // validate requires what must hold of any artifact, whatever the caller expects.
 func (a *artifact) validate(f *faults) {
 	const spelling = "must be one word, of letters, digits and . _ + : / @ -"
-	f.require(exactName.MatchString(a.Product.Name), "the product's name, %q, "+spelling, a.Product.Name)
-	f.require(exactName.MatchString(a.Product.Version), "the product's version, %q, "+spelling, a.Product.Version)
+	f.require(isExact(a.Product.Name), "the product's name, %q, "+spelling, a.Product.Name)
+	f.require(isExact(a.Product.Version), "the product's version, %q, "+spelling, a.Product.Version)
 	f.require(commitID.MatchString(a.Product.Revision), "the revision %q is not the whole id of a git commit", a.Product.Revision)
 	all := append([]evidence{a.Holdout}, a.Datasets...)
 	distinct(f, "a data set", all, func(e evidence) string { return e.Name })
@@ -126,7 +127,7 @@ func (a *artifact) validate(f *faults) {
 	f.require(len(a.Grants) > 0, "the artifact has no grants")
 	distinct(f, "a grant", a.Grants, itself)
 	for _, grant := range a.Grants {
-		f.require(exactName.MatchString(grant), "the grant %q "+spelling, grant)
+		f.require(isExact(grant), "the grant %q "+spelling, grant)
 	}
 }
 
@@ -160,3 +161,8 @@ func (e *evidence) validate(f *faults) {
 
 // atLeast forgives the rounding of a mean, as Offbook's own gates do.
 func atLeast(value, bound float64) bool { return value >= bound-1e-9 }
+
+// isExact counts apart, since a bound in the pattern would cost every program megabytes as it starts.
+func isExact(name string) bool {
+	return utf8.RuneCountInString(name) <= 200 && exactName.MatchString(name)
+}

@@ -65,7 +65,7 @@ func (l *Lexical) index(ctx context.Context) error {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		if !isCode(name) {
+		if !IsCode(name) {
 			continue
 		}
 		lines, err := readLines(l.tree, name)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/offbook-dev/offbook/agents/vulntriage/internal/inert"
 	"github.com/offbook-dev/offbook/agents/vulntriage/internal/repo"
+	"github.com/offbook-dev/offbook/kit/evidence"
 )
 
 const (
@@ -32,10 +33,10 @@ type Retriever interface {
 	Retrieve(ctx context.Context, query string, most int) ([]Chunk, error)
 }
 
-// Only code is shown to a model, which keeps out the files that hold settings and keys.
 var codeExtensions = strings.Fields(".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte .astro .py .pyw .go")
 
-func isCode(name string) bool {
+// IsCode tells source from the other files, whose lines may hold keys and so are shown to no one.
+func IsCode(name string) bool {
 	return slices.Contains(codeExtensions, strings.ToLower(path.Ext(name)))
 }
 
@@ -48,12 +49,12 @@ func readLines(tree *repo.Tree, name string) ([]string, error) {
 	return lines, err
 }
 
-// Around returns a line of code with those on either side. Of a file that is not code it returns the line alone.
-func Around(tree *repo.Tree, name string, line, reach int) (Chunk, error) {
-	lines, err := readLines(tree, name)
-	if !isCode(name) {
-		reach = 0
+// Around returns a quote with the lines on either side, or alone if its file is not code.
+func Around(tree *repo.Tree, c evidence.Citation, reach int) (Chunk, error) {
+	if !IsCode(c.File) {
+		return Chunk{c.File, c.Line, strings.Split(c.Quote, "\n")}, nil
 	}
-	first := min(max(1, line-reach), len(lines))
-	return Chunk{name, first, lines[first-1 : max(first, min(len(lines), line+reach))]}, err
+	lines, err := readLines(tree, c.File)
+	first := min(max(1, c.Line-reach), len(lines))
+	return Chunk{c.File, first, lines[first-1 : max(first, min(len(lines), c.Line+reach))]}, err
 }

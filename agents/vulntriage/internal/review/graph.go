@@ -52,7 +52,7 @@ func (r *Reviewer) graph(model llm.Client) (*capability.Graph, error) {
 			return r.Retriever.Retrieve(ctx, query, chunksPerQuery)
 		}),
 		read: capability.NewTool("read", harmless, func(_ context.Context, site evidence.Citation) (retrieve.Chunk, error) {
-			return retrieve.Around(r.Tree, site.File, site.Line, siteReach)
+			return retrieve.Around(r.Tree, site, siteReach)
 		}),
 		assess: capability.NewTool("ask_to_assess", harmless, func(ctx context.Context, t task) (assessment, error) { return r.assess(ctx, model, t) }),
 		critique: capability.NewTool("ask_to_critique", harmless, func(ctx context.Context, t task) (critique, error) {

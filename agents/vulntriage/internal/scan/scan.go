@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/offbook-dev/offbook/agents/vulntriage/internal/osv"
 	"github.com/offbook-dev/offbook/agents/vulntriage/internal/reach"
 	"github.com/offbook-dev/offbook/agents/vulntriage/internal/repo"
+	"github.com/offbook-dev/offbook/agents/vulntriage/internal/retrieve"
 	"github.com/offbook-dev/offbook/kit/evidence"
 )
 
@@ -123,7 +125,14 @@ func (r *Result) assess(ctx context.Context, tree *repo.Tree, projects []*deps.P
 
 // ground holds every analysis to two rules: no quote is shown that is not in its lines, and malware is never dismissed.
 func (f *Finding) ground(tree *repo.Tree) {
-	f.Evidence = slices.DeleteFunc(append([]evidence.Citation{}, f.Evidence...), func(c evidence.Citation) bool { return evidence.Validate(tree.FS(), c) != nil })
+	f.Evidence = append([]evidence.Citation{}, f.Evidence...)
+	for i, c := range f.Evidence {
+		// A line of settings that names the package may hold a key too.
+		if f.Verdict != finding.Reachable && !retrieve.IsCode(c.File) {
+			f.Evidence[i].Quote = regexp.MustCompile("(?i)" + regexp.QuoteMeta(f.Package)).FindString(c.Quote)
+		}
+	}
+	f.Evidence = slices.DeleteFunc(f.Evidence, func(c evidence.Citation) bool { return evidence.Validate(tree.FS(), c) != nil })
 	switch {
 	case f.Verdict == finding.Reachable && len(f.Evidence) == 0:
 		f.Verdict, f.Rule, f.Nearness = finding.Unsure, Ungrounded, finding.Called
