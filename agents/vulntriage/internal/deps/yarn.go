@@ -4,14 +4,10 @@ import (
 	"cmp"
 	"path"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/offbook-dev/offbook/agents/vulntriage/internal/finding"
 )
-
-// newestBerryLock is the last __metadata.version whose layout is known.
-const newestBerryLock = 10
 
 // yarnEntry is one resolution of either yarn.
 type yarnEntry struct {
@@ -60,8 +56,29 @@ func readYarnLock(r *reader, file string) (*graph, error) {
 			e.pkg.Deps = append(e.pkg.Deps, l.edges(e)...)
 		}
 	}
-	l.addMembers(r, entries)
+	own := l.addMembers(r, entries)
+	if err := l.checkWhole(doc, entries, own); err != nil {
+		r.report(file, err)
+		for _, p := range l.Packages {
+			p.stated = forProduction // what is missing may need any of them
+		}
+	}
 	return l.graph, nil
+}
+
+// checkWhole notices a file that was cut short, which in this format may still parse.
+func (l *yarnLock) checkWhole(doc *document, entries []*yarnEntry, own map[string]bool) error {
+	if len(entries) == 0 && len(l.Packages) > 0 {
+		return doc.problem(1, "is empty; make it again with `yarn install`")
+	}
+	for _, e := range entries {
+		for _, name := range sortedKeys(e.needs) {
+			if len(l.byName[name]) == 0 && !own[name] {
+				return doc.problem(e.line, "%.80q is needed here and has no entry; make the file again with `yarn install`", name)
+			}
+		}
+	}
+	return nil
 }
 
 func (l *yarnLock) addEntry(e *yarnEntry) {
@@ -131,7 +148,8 @@ func (l *yarnLock) edges(e *yarnEntry) []Edge {
 	return edges
 }
 
-func (l *yarnLock) addMembers(r *reader, entries []*yarnEntry) {
+// addMembers returns the names of the workspaces.
+func (l *yarnLock) addMembers(r *reader, entries []*yarnEntry) map[string]bool {
 	members := r.workspace(l.Dir)
 	own := ownNames(members)
 	l.overridden = members[0].resolutions
@@ -162,30 +180,5 @@ func (l *yarnLock) addMembers(r *reader, entries []*yarnEntry) {
 			link(l.addMember(manifest.name, manifest.dir, manifest.file), manifest)
 		}
 	}
-}
-
-func parseBerry(doc *document) ([]*yarnEntry, error) {
-	roots, err := doc.yaml()
-	var entries []*yarnEntry
-	for _, root := range roots {
-		for key, value := range pairs(root) {
-			if key.Value == "__metadata" {
-				version := field(value, "version")
-				if n, err := strconv.Atoi(version.Value); err != nil || n > newestBerryLock {
-					return nil, doc.problem(key.Line, "lockfile version %.20q is not read; those up to %d are", version.Value, newestBerryLock)
-				}
-				continue
-			}
-			e := &yarnEntry{line: key.Line, descriptors: strings.Split(key.Value, ", "), needs: map[string]string{}}
-			e.version, e.resolution = field(value, "version").Value, field(value, "resolution").Value
-			for name, spec := range pairs(field(value, "dependencies")) {
-				e.needs[name.Value] = spec.Value
-			}
-			for name := range pairs(field(value, "peerDependencies")) {
-				e.peers = append(e.peers, name.Value)
-			}
-			entries = append(entries, e)
-		}
-	}
-	return entries, err
+	return own
 }

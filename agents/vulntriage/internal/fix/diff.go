@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
+	anchored "github.com/rogpeppe/go-internal/diff"
 )
 
-// diff is in the form that `git apply` and `patch -p1` take.
+// diff is in the form that `git apply` and `patch -p1` take. go-udiff would give up on a lockfile with a hundred edits, and replace all of it.
 func diff(before, after map[string][]byte) string {
 	var all strings.Builder
 	for _, file := range slices.Sorted(maps.Keys(before)) {
@@ -17,8 +17,8 @@ func diff(before, after map[string][]byte) string {
 		if before[file] == nil {
 			from = "/dev/null"
 		}
-		// The edits are made for this text, so they cannot fail to apply.
-		text, _ := udiff.ToUnified(from, label("b/"+file), string(before[file]), udiff.Lines(string(before[file]), string(after[file])), udiff.DefaultContextLines)
+		// The first line names the command.
+		_, text, _ := strings.Cut(string(anchored.Diff(from, before[file], label("b/"+file), after[file])), "\n")
 		all.WriteString(text)
 	}
 	return all.String()

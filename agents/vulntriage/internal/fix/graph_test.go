@@ -104,3 +104,15 @@ func TestAnyBodyFitsAndItsAppendixIsJSON(t *testing.T) {
 		}
 	})
 }
+
+func TestADiffOfManyEditsHoldsOnlyThose(t *testing.T) {
+	var before, after strings.Builder
+	for i := range 300 {
+		fmt.Fprintf(&before, "name %d\nversion 1\n", i)
+		fmt.Fprintf(&after, "name %d\nversion 2\n", i)
+	}
+	got := diff(map[string][]byte{"a\nb": []byte(before.String())}, map[string][]byte{"a\nb": []byte(after.String())})
+	if !strings.HasPrefix(got, `--- "a/a\nb"`) || strings.Count(got, "\n+version") != 300 || strings.Contains(got, "\n+name") {
+		t.Errorf("got %.500s", got)
+	}
+}

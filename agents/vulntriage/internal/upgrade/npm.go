@@ -54,7 +54,12 @@ func (j *job) install(ctx context.Context) error {
 		}
 	}
 	j.write(j.project.File, []byte(lock))
-	if _, err := j.run(ctx, installs[j.project.Tool]...); err != nil {
+	command := slices.Clone(installs[j.project.Tool])
+	if j.project.Tool == "npm" {
+		// The user's own setting would otherwise add or drop an address in every entry.
+		command = append(command, fmt.Sprint("--omit-lockfile-registry-resolved=", !strings.Contains(lock, `"resolved": "http`)))
+	}
+	if _, err := j.run(ctx, command...); err != nil {
 		return err
 	}
 	for file, text := range manifests {

@@ -14,7 +14,7 @@ import (
 
 // A project's settings can name programs to run. These lists hold the ones that only shape its lockfile.
 var (
-	npmSetting = regexp.MustCompile(`^\s*"?(?:(?:@[\w.-]+:)?registry|legacy-peer-deps|lockfile-version|install-links|omit-lockfile-registry-resolved|min-release-age|` +
+	npmSetting = regexp.MustCompile(`^\s*"?(?:(?:@[\w.-]+:)?registry|legacy-peer-deps|lockfile-version|install-links|min-release-age|` +
 		`auto-install-peers|strict-peer-dependencies|dedupe-peer-dependents|link-workspace-packages|exclude-links-from-lockfile|resolution-mode)"?[\s=]`)
 	yamlSettings = map[string][]string{
 		".yarnrc.yml": {
