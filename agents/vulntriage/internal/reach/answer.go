@@ -28,6 +28,7 @@ var remedies = map[finding.Rule]string{
 	PossibleUse:     "Check the quoted code.",
 	ComputedAccess:  "Check which names can occur there.",
 	Escapes:         "Check what is done with that value.",
+	OpenList:        "Read the advisory for them, and look at templates too.",
 	NeedsSource:     "With the locked version installed, the scan can look for calls inside the package.",
 	MayBeCalledFrom: "Check whether the quoted uses lead there.",
 	Interrupted:     "Scan again, with more time.",
@@ -45,6 +46,7 @@ func (in *inquiry) answer() finding.Assessment {
 	a.Verdict, a.Rule = decide(grounds{
 		malware: in.Advisory.Malware, dev: in.Package.Dev, used: in.proof != nil, imported: in.imported(),
 		unseen: firstRule(in.unseen), named: len(in.symbols) > 0, prose: in.prose, touched: firstRule(in.touched), inside: in.inside,
+		incomplete: in.Advisory.SymbolsIncomplete,
 	})
 	a.Reason = strings.TrimSpace(in.reason(a.Rule) + " " + remedies[a.Rule])
 	switch {
@@ -81,6 +83,8 @@ func (in *inquiry) reason(rule finding.Rule) string {
 		return "This release is malware, which can act as soon as it is installed. Remove it, and treat the machines that had it as exposed."
 	case NoSymbols:
 		return in.route() + ", and the advisory names no function to look for."
+	case OpenList:
+		return fmt.Sprintf("%s, and no use of %s was found. But the advisory suggests that there are other ways to the flaw.", in.route(), symbols)
 	case NeedsSource:
 		return fmt.Sprintf("%s, and no use of %s was found. But only the advisory's text names that, and %s.", in.route(), symbols, in.insideWhy)
 	case MayBeCalledFrom:

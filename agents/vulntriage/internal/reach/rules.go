@@ -13,6 +13,7 @@ const (
 	NoEdges         finding.Rule = "no_edges"
 	Indirect        finding.Rule = "indirect"
 	NoSymbols       finding.Rule = "no_symbols"
+	OpenList        finding.Rule = "symbols_incomplete"
 	PossibleUse     finding.Rule = "possible_use"
 	ComputedAccess  finding.Rule = "computed_access"
 	Escapes         finding.Rule = "escapes"
@@ -32,6 +33,8 @@ type grounds struct {
 	unseen finding.Rule
 	// named is set if the advisory has a symbol that is not doubtful, and prose if such a one is from its text.
 	named, prose bool
+	// incomplete is set if the advisory suggests that there are more.
+	incomplete bool
 	// touched is how the code that was analysed may come to a symbol.
 	touched finding.Rule
 	// inside is what the package's own source shows.
@@ -71,6 +74,9 @@ func decide(g grounds) (finding.Verdict, finding.Rule) {
 	}
 	if g.inside == sourceMayCall {
 		return finding.Unsure, MayBeCalledFrom
+	}
+	if g.incomplete {
+		return finding.Unsure, OpenList
 	}
 	if g.prose && g.inside != sourceClears {
 		return finding.Unsure, NeedsSource

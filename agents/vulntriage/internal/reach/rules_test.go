@@ -30,6 +30,7 @@ func TestRules(t *testing.T) {
 		"an importer was not analysed":  {grounds{imported: true, named: true, unseen: Indirect, inside: sourceClears}, unsure, Indirect},
 		"prose without the source":      {grounds{imported: true, named: true, prose: true}, unsure, NeedsSource},
 		"prose, and a call inside":      {grounds{imported: true, named: true, prose: true, inside: sourceMayCall}, unsure, MayBeCalledFrom},
+		"there may be more symbols":     {grounds{imported: true, named: true, incomplete: true, inside: sourceClears}, unsure, OpenList},
 		"prose, and no call inside":     {grounds{imported: true, named: true, prose: true, inside: sourceClears}, no, finding.SymbolUnused},
 	} {
 		if verdict, rule := decide(c.grounds); verdict != c.verdict || rule != c.rule {
