@@ -86,6 +86,9 @@ func (in *inquiry) reason(rule finding.Rule) string {
 	case OpenList:
 		return fmt.Sprintf("%s, and no use of %s was found. But the advisory suggests that there are other ways to the flaw.", in.route(), symbols)
 	case NeedsSource:
+		if len(in.touched) > 0 {
+			break
+		}
 		return fmt.Sprintf("%s, and no use of %s was found. But only the advisory's text names that, and %s.", in.route(), symbols, in.insideWhy)
 	case MayBeCalledFrom:
 		return fmt.Sprintf("No importer uses %s itself, but %s.", symbols, in.insideWhy)

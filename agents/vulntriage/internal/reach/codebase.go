@@ -38,7 +38,9 @@ type codebase struct {
 	// a symbol is called unused, or if any installed package may import another.
 	triggers map[string]bool
 	thorough bool
-	local    map[[2]string][]string
+	// packageWords has the names of the relevant packages, by a word that a file must hold to import them.
+	packageWords map[string][]string
+	local        map[[2]string][]string
 }
 
 func newCodebase(ctx context.Context, tree *repo.Tree, projects []*deps.Project, questions []Question) *codebase {
@@ -47,7 +49,7 @@ func newCodebase(ctx context.Context, tree *repo.Tree, projects []*deps.Project,
 		ctx: ctx, tree: tree, language: languages[ecosystem], views: map[*deps.Project]*view{},
 		members: map[string][]*deps.Member{}, owners: map[string][]*deps.Project{}, byStem: map[string][]string{},
 		unshipped: map[string]bool{}, sources: map[string]*source{}, local: map[[2]string][]string{},
-		watched: map[string]bool{}, known: map[string]bool{}, triggers: words("node_modules"),
+		watched: map[string]bool{}, known: map[string]bool{}, triggers: words("node_modules"), packageWords: map[string][]string{},
 	}
 	for _, p := range projects {
 		if p.Ecosystem == ecosystem {
@@ -67,7 +69,8 @@ func newCodebase(ctx context.Context, tree *repo.Tree, projects []*deps.Project,
 			c.views[q.Project] = newView(c, q.Project, asked[q.Project])
 		}
 		for _, symbol := range q.Advisory.Symbols {
-			c.watched[lastName(symbol.Name)], c.triggers[longestWord(lastName(symbol.Name))] = true, true
+			word := longestWord(lastName(symbol.Name))
+			c.watched[lastName(symbol.Name)], c.triggers[word] = true, c.triggers[word] || !symbol.Doubtful
 			c.thorough = c.thorough || !symbol.Doubtful && !symbol.FromProse
 		}
 	}
@@ -97,7 +100,7 @@ func (c *codebase) listFiles() {
 		if folder := path.Base(path.Dir(file)); stem(file) == "index" || stem(file) == "__init__" {
 			c.byStem[folder] = append(c.byStem[folder], file)
 		}
-		if part := unshippedBy(strings.TrimPrefix(file, c.home(file)+"/")); part != "" {
+		if part := unshippedBy(strings.TrimPrefix(file, c.shippingHome(file)+"/")); part != "" {
 			c.unshipped[file], c.triggers[longestWord(strings.TrimSuffix(part, path.Ext(part[1:])))] = true, true
 		}
 	}
@@ -135,33 +138,40 @@ func (c *codebase) home(file string) string {
 	return "."
 }
 
+// shippingHome is home, unless that is a fixture: a project of its own somewhere inside a test folder.
+func (c *codebase) shippingHome(file string) string {
+	home := c.home(file)
+	if inTestFolder(path.Dir(home)) && c.owners[home][0].Dir == home {
+		return c.home(home)
+	}
+	return home
+}
+
 // ship parses files, and then those that they or the settings show to be shipped as well.
 func (c *codebase) ship(files []string) {
+	var next []string
 	for _, s := range c.settings {
 		if s.production {
-			files = append(files, c.filesNamed(path.Dir(s.file), s.token)...)
+			next = append(next, c.filesNamed(path.Dir(s.file), s.token, nil)...)
 		}
 	}
-	for done := map[string]bool{}; len(files) > 0; {
-		wanted := c.mayMatter
-		// A file that was taken for a test may import others that were.
-		if len(done) > 0 || c.thorough {
-			wanted = nil
+	var parsed []*source
+	if c.thorough {
+		parsed = c.parse(files, nil, nil)
+	} else {
+		parsed = c.parseWhatMatters(files)
+	}
+	for len(parsed)+len(next) > 0 {
+		for _, s := range parsed {
+			next = append(next, c.filesUsedBy(s)...)
 		}
-		var named []string
-		for _, file := range files {
-			if done[file] = true; c.unshipped[file] {
-				named = append(named, file)
-			}
+		// A file that was taken for a test is always parsed, since it may import others that were.
+		next = slices.DeleteFunc(next, func(file string) bool {
+			shipped := !c.unshipped[file]
 			delete(c.unshipped, file)
-		}
-		c.parse(named, nil, nil)
-		var next []string
-		for _, s := range c.parse(files, nil, wanted) {
-			next = append(next, slices.DeleteFunc(c.filesUsedBy(s), func(file string) bool { return done[file] })...)
-		}
-		slices.Sort(next)
-		files = slices.Compact(next)
+			return shipped
+		})
+		parsed, next = c.parse(next, nil, nil), nil
 	}
 	if !c.thorough && c.exportsASymbol() {
 		c.parse(slices.Collect(maps.Keys(c.sources)), nil, nil)
@@ -206,7 +216,7 @@ func (c *codebase) filesUsedBy(s *source) (files []string) {
 	for _, text := range s.facts.Strings {
 		for _, token := range tokens(text.Text) {
 			if strings.ContainsAny(token, "./") || strings.HasPrefix(text.Text, token+":") {
-				files = append(files, c.filesNamed(path.Dir(s.name), token)...)
+				files = append(files, c.filesNamed(path.Dir(s.name), token, s.facts.Strings)...)
 			}
 		}
 	}
@@ -214,10 +224,14 @@ func (c *codebase) filesUsedBy(s *source) (files []string) {
 }
 
 // filesNamed finds the files that a word of a command or a string may mean: by a path, or as a Python module.
-func (c *codebase) filesNamed(dir, token string) (files []string) {
+// A bare name means a file in another folder only if that folder is among the other strings.
+func (c *codebase) filesNamed(dir, token string, others []syntax.String) (files []string) {
 	tail := strings.TrimLeft(path.Clean(token), "./")
 	for _, file := range c.byStem[stem(token)] {
-		if strings.HasSuffix("/"+file, "/"+tail) || strings.HasSuffix("/"+tail, "/"+file) {
+		folder := path.Dir(file)
+		near := strings.Contains(tail, "/") || under(dir, folder) || folder == c.home(file) && !inTestFolder(folder) ||
+			slices.ContainsFunc(others, func(other syntax.String) bool { return path.Base(other.Text) == path.Base(folder) })
+		if near && strings.HasSuffix("/"+file, "/"+tail) || strings.HasSuffix("/"+tail, "/"+file) {
 			files = append(files, file)
 		}
 	}
@@ -225,7 +239,11 @@ func (c *codebase) filesNamed(dir, token string) (files []string) {
 		return append(files, c.javascriptFiles(path.Join(dir, token), c.isOwn)...)
 	}
 	if !strings.HasPrefix(token, ".") && !strings.Contains(token, "/") {
-		files = append(files, c.loadedFiles(&source{name: path.Join(dir, "_")}, token)...)
+		for _, file := range c.loadedFiles(&source{name: path.Join(dir, "_")}, token) {
+			if !inTestFolder(path.Dir(file)) || inTestFolder(strings.ReplaceAll(token, ".", "/")) {
+				files = append(files, file)
+			}
+		}
 	}
 	return files
 }

@@ -11,7 +11,8 @@ import (
 // guests says which packages a host loads when they are installed, though it need not list them. * is any.
 var guests = map[syntax.Language]map[string][]string{
 	syntax.JavaScript: table(`
-express koa-views @koa/ejs consolidate @ladjs/consolidate @fastify/view @hapi/vision email-templates: ejs pug jade hbs handlebars mustache nunjucks twig liquidjs eta dot swig lodash underscore marko
+express koa-views @koa/ejs consolidate @ladjs/consolidate @fastify/view @hapi/vision email-templates: ejs pug jade hbs handlebars mustache nunjucks twig liquidjs eta dot swig marko
+consolidate @ladjs/consolidate: lodash underscore
 knex sequelize typeorm @mikro-orm/core bookshelf redbean-node drizzle-orm keyv: pg pg-hstore pg-query-stream mysql mysql2 mariadb sqlite3 better-sqlite3 tedious mssql oracledb mongodb redis ioredis
 mongodb mongoose: kerberos snappy saslprep aws4 socks bson-ext mongodb-client-encryption
 ws: bufferutil utf-8-validate

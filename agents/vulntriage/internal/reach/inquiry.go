@@ -90,11 +90,16 @@ func (in *inquiry) gather() {
 	}
 	touches := in.direct[n]
 	in.weigh(touches)
-	in.weighUntraced(touches)
 	for _, importer := range n.importers {
 		if in.installedAs(importer) == nil {
 			in.indirect(importer, "is not installed")
 		}
+	}
+	if len(n.imports) > 0 {
+		in.touched = append(in.touched, in.untraced(touches)...)
+		slices.SortStableFunc(in.touched, func(a, b doubt) int { return slices.Index(touchRules, a.rule) - slices.Index(touchRules, b.rule) })
+	} else {
+		in.unseen = append(in.unseen, in.untraced(touches)...)
 	}
 	if len(in.symbols) == 0 || len(in.touched)+len(in.unseen) > 0 {
 		return
@@ -123,67 +128,32 @@ func (in *inquiry) findUnlistedOf(n, into *node) {
 	into.importers = slices.DeleteFunc(into.importers, func(other *node) bool { return other == n })
 }
 
-func (in *inquiry) indirect(importer *node, fault string) {
-	why := fmt.Sprintf("%s imports it, and was not analysed because it %s.", importer.Name, fault)
-	in.unseen = append(in.unseen, doubt{Indirect, why, in.firstSpot(importer)})
-}
-
-// usesBy reads an installed importer as if all of it ran.
-func (in *inquiry) usesBy(importer *node) []touch {
-	source := in.installs.list(in.installedAs(importer))
-	if source == nil || source.opaque || len(source.files) > mostParsed {
-		in.indirect(importer, "has too much code, or code that cannot be read")
-		return nil
-	}
-	sources := in.parse(source.files, source, nil)
-	for _, s := range sources {
-		names := slices.ContainsFunc(s.named, func(name syntax.String) bool { return in.leadsHere(s, name.Text) }) ||
-			slices.ContainsFunc(s.facts.Strings, func(text syntax.String) bool { return in.leadsHere(s, text.Text) })
-		if names || s.open || slices.ContainsFunc(s.facts.Imports, func(i syntax.Import) bool { return i.Dynamic && !strings.HasPrefix(i.Module, ".") }) {
-			in.indirect(importer, "may load it in a way that cannot be followed, in "+s.name)
-			return nil
-		}
-	}
-	if in.traced[source] == nil {
-		t := in.trace(sources, false)
-		if t.overrun {
-			in.indirect(importer, "has too much code")
-			return nil
-		}
-		in.traced[source] = t.touches
-	}
-	touches := slices.Clone(in.traced[source][in.n])
-	for _, s := range sources {
-		for _, u := range s.facts.Uses {
-			// The importer may call methods on what the package gave it.
-			if u.Root == syntax.Unknown && len(touches) > 0 {
-				touches = append(touches, touch{entry: touches[0].entry, path: slices.Concat([]string{"_", syntax.Call}, u.Path), trail: []spot{{s.name, u.Place}}})
-			}
-		}
-	}
-	return touches
-}
-
-func (in *inquiry) leadsHere(s *source, module string) bool {
-	return in.known[topName(in.language, module)] && slices.ContainsFunc(in.packages(s, module), func(l link) bool { return l.node == in.n })
-}
+// touchRules go from near to far.
+var touchRules = []finding.Rule{PossibleUse, ComputedAccess, Escapes, NeedsSource}
 
 var touchWords = map[finding.Rule]string{
 	PossibleUse:    "%s may use %s, but that could not be resolved to a call.",
 	ComputedAccess: "%s picks a member of it by a computed name, which may be %s.",
 	Escapes:        "%s hands on a value of it, through which other code may call %s.",
+	NeedsSource:    "%s calls a module's own function, which without its source cannot be told from %s.",
 }
 
 // weigh records each touch that may lead to a symbol, doubtful ones included: they keep a finding open.
 func (in *inquiry) weigh(touches []touch) {
-	for _, rule := range []finding.Rule{PossibleUse, ComputedAccess, Escapes} {
+	for _, rule := range touchRules {
 		for _, to := range touches {
 			for _, symbol := range in.Advisory.Symbols {
 				if symbol.Name == "" || len(in.touched) == mostSpots {
 					continue
 				}
-				if got := in.compare(in.n, to, symbol.Name); got == rule || got == finding.SymbolUsed && rule == PossibleUse {
-					in.touched = append(in.touched, doubt{rule, fmt.Sprintf(touchWords[rule], to.trail[0], symbol.Name), to.trail[0]})
+				got, words := in.compare(in.n, to, symbol.Name), touchWords[rule]
+				if got == finding.SymbolUsed {
+					if got = PossibleUse; symbol.Doubtful {
+						words = "%s uses %s, which the advisory mentions without saying that it is the flaw."
+					}
+				}
+				if got == rule && (!symbol.Doubtful || rule == PossibleUse) {
+					in.touched = append(in.touched, doubt{rule, fmt.Sprintf(words, to.trail[0], symbol.Name), to.trail[0]})
 					break
 				}
 			}
@@ -191,8 +161,8 @@ func (in *inquiry) weigh(touches []touch) {
 	}
 }
 
-// weighUntraced finds a symbol's name on values of unknown origin, such as the response that a framework passes in.
-func (in *inquiry) weighUntraced(touches []touch) {
+// untraced finds a symbol's name on values of unknown origin, such as the response that a framework passes in.
+func (in *inquiry) untraced(touches []touch) (doubts []doubt) {
 	users := map[string]bool{}
 	for _, to := range touches {
 		users[to.trail[0].file] = true
@@ -204,12 +174,14 @@ func (in *inquiry) weighUntraced(touches []touch) {
 			for i := 0; !found && users[s.name] && i < len(s.facts.Strings); i++ {
 				place, found = s.facts.Strings[i].Place, s.facts.Strings[i].Text == lastName(symbol.Name)
 			}
+			rule := PossibleUse
 			if computed, ok := s.untraced[syntax.Computed]; !found && ok && strings.Contains(symbol.Name, ".") && len(touches) > 0 {
-				place, found = computed, true
+				place, found, rule = computed, true, ComputedAccess
 			}
-			if at := (spot{s.name, place}); found && len(in.touched) < mostSpots {
-				in.touched = append(in.touched, doubt{PossibleUse, fmt.Sprintf("%s may call %s on a value whose origin was not traced.", at, symbol.Name), at})
+			if at := (spot{s.name, place}); found && !symbol.Doubtful && len(doubts) < 4*mostSpots {
+				doubts = append(doubts, doubt{rule, fmt.Sprintf("%s may call %s on a value whose origin was not traced.", at, symbol.Name), at})
 			}
 		}
 	}
+	return doubts
 }

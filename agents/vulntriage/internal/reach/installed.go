@@ -126,6 +126,9 @@ func (in *installs) find(p *deps.Package, names []string, dir string) *installed
 				if bin := manifest.Get("bin"); bin.Exists() {
 					found.programs = append(tokens(bin.Get("@keys").Raw), path.Base(p.Name))
 				}
+				// A map in the manifest lets it import a package by another name.
+				renamed := slices.Concat(leaves(manifest.Get("imports")), leaves(manifest.Get("browser.@values")))
+				found.opaque = slices.ContainsFunc(renamed, func(target string) bool { return !strings.HasPrefix(target, ".") && path.Ext(target) != ".js" })
 				return found
 			}
 		}
@@ -220,14 +223,6 @@ func (in *installs) search(found *installed, file string) {
 	found.open = found.open || err != nil || in.loadsAnything(text)
 	for _, name := range in.namesInText(text) {
 		found.names[topName(in.language, name.Text)] = true
-	}
-	if found.searched == 0 && in.language == syntax.JavaScript {
-		manifest := in.readJSON(path.Join(found.dir, "package.json"))
-		for _, target := range slices.Concat(leaves(manifest.Get("imports")), leaves(manifest.Get("browser"))) {
-			if !strings.HasPrefix(target, ".") {
-				found.names[topName(in.language, target)], found.opaque = true, true
-			}
-		}
 	}
 }
 

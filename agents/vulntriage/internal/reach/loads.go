@@ -48,7 +48,8 @@ func (v *view) findLoads() {
 	}
 	v.readBundlerConfigs()
 	for _, s := range v.settings {
-		if home := v.home(s.file); under(s.file, v.project.Dir) || under(v.project.Dir, home) || v.owners[home] == nil || v.owns(s.file) {
+		if home := v.home(s.file); under(s.file, v.project.Dir) || v.owns(s.file) ||
+			len(v.scope) > 0 && (under(v.project.Dir, home) || v.owners[home] == nil) {
 			v.readSetting(s)
 		}
 	}

@@ -72,8 +72,7 @@ func (v *view) compare(n *node, to touch, symbol string) finding.Rule {
 	case to.how > syntax.Bound && (holder || instance), call == fixed+1 && promiseMethods[steps[fixed]]:
 		return Escapes
 	case call == fixed && call < len(steps) && v.language == syntax.JavaScript && !isOneFunction(n, steps[:call]) && !readable:
-		// What a module's own function is called is not known without its source.
-		return PossibleUse
+		return NeedsSource
 	}
 	return ""
 }

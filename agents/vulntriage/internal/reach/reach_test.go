@@ -258,7 +258,19 @@ func TestAnEndedScanDismissesNothing(t *testing.T) {
 	}
 }
 
-// BenchmarkHalfAMillionLines has every file import the package, so that the prefilter rules none out.
+func TestAnImportIsFoundAfterManyFilesThatOnlyNameThePackage(t *testing.T) {
+	for code, want := range map[string]finding.Rule{"// tool": devOnly, "require('tool')": NeedsSource, "require('tool').danger()": used} {
+		content := npm("-tool").with(files{"z.js": code})
+		for i := range 2 * sampleSize {
+			content[fmt.Sprint(i, ".js")] = "// a tool"
+		}
+		if got := assess(t, content, "tool danger"); got.Rule != want {
+			t.Errorf("%s: got %+v", code, got)
+		}
+	}
+}
+
+// BenchmarkHalfAMillionLines has every file import the package. To call a field's symbol unused, all must be parsed.
 func BenchmarkHalfAMillionLines(b *testing.B) {
 	for _, language := range []struct {
 		ext, head, tenLines string
@@ -297,11 +309,14 @@ func BenchmarkHalfAMillionLines(b *testing.B) {
 				content[fmt.Sprintf("src/d%d/f%d.%s", i/50, i, language.ext)] = language.head + text.String()
 			}
 			tree, projects := open(b, content)
-			for b.Loop() {
-				analysis := New(tree, projects)
-				if got := analysis.Assess(b.Context(), []Question{question(b, projects, "lib !danger")})[0]; got.Rule != unused || analysis.Stats().Parsed != 2000 {
-					b.Fatalf("got %+v", got)
-				}
+			for _, c := range []scenario{{name: "prose", ask: "lib danger", want: NeedsSource}, {name: "field", ask: "lib !danger", want: unused}} {
+				b.Run(c.name, func(b *testing.B) {
+					for b.Loop() {
+						if got := New(tree, projects).Assess(b.Context(), []Question{question(b, projects, c.ask)})[0]; got.Rule != c.want {
+							b.Fatalf("got %+v", got)
+						}
+					}
+				})
 			}
 		})
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/offbook-dev/offbook/agents/vulntriage/internal/syntax"
@@ -14,7 +15,7 @@ import (
 var (
 	javascriptLoaders = words("eval Function createRequire define _load __non_webpack_require__")
 	pythonLoaders     = words("importlib __import__ __builtins__ builtins import_module import_string import_from_string resolve_name " +
-		"runpy pydoc imp pkgutil load_module find_spec exec eval modules entry_points iter_entry_points load_entry_point coding")
+		"spec_from_file_location run_module runpy pydoc imp pkgutil load_module find_spec exec eval modules entry_points iter_entry_points load_entry_point coding")
 	plainJavaScript = regexp.MustCompile(`^(?:(?:require|import)\s*\(\s*(?:'[^'\\\n]*'|"[^"\\\n]*")\s*\)|(?:import|from)\s*(?:'[^'\\\n]*'|"[^"\\\n]*")|import\s*[{*]|import\s+[\w$]|from\s*[^\s'"/])`)
 	// The dynamic patterns are for text with no parse, where prose in a comment must not count as code.
 	dynamicJavaScript = regexp.MustCompile(`^(?:(?:require|import|eval|__non_webpack_require__|require\.resolve)\s*\(\s*[^\s)]|createRequire|require\.(?:call|apply|bind|context)|import\.meta\.glob|require\s*[;,)])`)
@@ -25,21 +26,25 @@ var (
 
 func window(text []byte, offset int) []byte { return text[offset:min(len(text), offset+300)] }
 
-// mayMatter is the prefilter. It rejects a file only if all its imports are plain and none leads to anything asked about.
-func (c *codebase) mayMatter(name string, text []byte) bool {
-	python := c.language == syntax.Python
+// skim is the prefilter. A file does not matter if all its imports are plain and it holds no trigger.
+// words are those of packageWords that it holds.
+func (c *codebase) skim(name string, text []byte) (matters bool, words []string) {
 	switch path.Ext(name) {
 	case ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".py":
 	default:
-		return true
+		return true, nil
 	}
 	if bytes.Contains(text, []byte(`\u`)) || bytes.Contains(text, []byte(`\x`)) || bytes.Contains(text, []byte("module[")) || bytes.IndexByte(text, 0) >= 0 {
-		return true
+		return true, nil
 	}
 	// With so many steps up, an import leaves the file's own project.
 	depth := strings.Count(strings.TrimPrefix(name, c.home(name)+"/"), "/")
-	matters := c.home(name) != "." && bytes.Contains(text, bytes.Repeat([]byte("../"), depth+1)[:3*depth+2])
+	matters = c.home(name) != "." && bytes.Contains(text, bytes.Repeat([]byte("../"), depth+1)[:3*depth+2])
+	python := c.language == syntax.Python
 	syntax.Words(text, func(word []byte, offset int) {
+		if c.packageWords[string(word)] != nil && !slices.Contains(words, string(word)) {
+			words = append(words, string(word))
+		}
 		switch {
 		case matters:
 		case c.triggers[string(word)]:
@@ -52,10 +57,10 @@ func (c *codebase) mayMatter(name string, text []byte) bool {
 			matters = javascriptLoaders[string(word)]
 		}
 	})
-	return matters
+	return matters, words
 }
 
-// isIdleImport reports whether the word import at offset is in a simple statement that loads no package.
+// isIdleImport reports whether the word import at offset is in a simple statement whose module is known.
 func (c *codebase) isIdleImport(file string, text []byte, offset int) bool {
 	start := max(0, offset-300)
 	start += bytes.LastIndexByte(text[start:offset], '\n') + 1
@@ -70,7 +75,7 @@ func (c *codebase) isIdleImport(file string, text []byte, offset int) bool {
 		return false
 	}
 	top := string(found[1])
-	return pythonStandard[top] && !c.known[top] || len(c.projects) == 1 && (top == "." || c.isOwnModule(file, top))
+	return pythonStandard[top] || c.packageWords[top] != nil || len(c.projects) == 1 && (top == "." || c.isOwnModule(file, top))
 }
 
 // loadsAnything reports whether text that was not parsed seems to import a name that it computes.
@@ -80,8 +85,8 @@ func (c *codebase) loadsAnything(text []byte) bool {
 		switch {
 		case open:
 		case c.language == syntax.Python:
-			open = len(word) > 3 && strings.IndexByte("_ielsr", word[0]) >= 0 && dynamicPython.Match(window(text, offset))
-		case string(word) == "require" || string(word) == "import" || javascriptLoaders[string(word)]:
+			open = pythonLoaders[string(word)] && dynamicPython.Match(window(text, offset))
+		case len(word) > 3 && (string(word) == "require" || string(word) == "import" || strings.IndexByte("ec_", word[0]) >= 0 && javascriptLoaders[string(word)]):
 			rest := window(text, offset)
 			aliased := string(word) == "require" && bytes.HasSuffix(bytes.TrimRight(text[max(0, offset-4):offset], " "), []byte("="))
 			open = (aliased || dynamicJavaScript.Match(rest)) && !plainJavaScript.Match(rest) && !localLoad.Match(rest) &&
@@ -92,8 +97,8 @@ func (c *codebase) loadsAnything(text []byte) bool {
 }
 
 var (
-	localLoad = regexp.MustCompile("^(?:require|import)\\s*\\(\\s*['\"`]\\.\\.?/[^n]")
-	quoted    = regexp.MustCompile("^[\\w@.~#][\\w@./:~#-]*")
+	localLoad  = regexp.MustCompile("^(?:require|import)\\s*\\(\\s*['\"`]\\.\\.?/[^n]")
+	fromImport = regexp.MustCompile(`^from[\s\\]+([\w.]+)[\s\\]+import\b`)
 )
 
 // namesInText lists what text that was not parsed may import, each name once.
@@ -106,24 +111,41 @@ func (c *codebase) namesInText(text []byte) (names []syntax.String) {
 			names = append(names, syntax.String{Text: string(name), Place: syntax.Place{Line: line, Offset: offset + len(name)}})
 		}
 	}
-	importsUntil := -1
+	importsUntil, fromUntil, python := -1, -1, c.language == syntax.Python
 	for i, char := range text {
 		if char == '\'' || char == '"' || char == '`' {
-			if name := quoted.Find(window(text, i+1)); c.mayName(string(name)) {
+			if name := leadingName(window(text, i+1)); c.mayName(string(name)) {
 				add(name, i+1)
 			}
 		}
-		starts := syntax.InWord(char) && (i == 0 || !syntax.InWord(text[i-1]) && text[i-1] != '.' || i > 1 && text[i-2] == '\\')
-		if c.language != syntax.Python || !starts {
+		// In a notebook a line starts after the two characters \n.
+		starts := python && syntax.InWord(char) && (i == 0 || !syntax.InWord(text[i-1]) && text[i-1] != '.' || i > 1 && text[i-2] == '\\')
+		if !starts {
 			continue
 		}
-		if rest := text[i:]; bytes.HasPrefix(rest, []byte("from ")) || bytes.HasPrefix(rest, []byte("import")) {
-			importsUntil = i + statementLength(window(text, i))
-		} else if i < importsUntil && !bytes.HasPrefix(rest, []byte("as ")) {
-			add(quoted.Find(window(text, i)), i)
+		switch rest := window(text, i); {
+		case i < fromUntil:
+		case bytes.HasPrefix(rest, []byte("from")) && fromImport.Match(rest):
+			found := fromImport.FindSubmatchIndex(rest)
+			add(rest[found[2]:found[3]], i+found[2])
+			fromUntil, importsUntil = i+found[1], -1
+		case bytes.HasPrefix(rest, []byte("import")) && len(rest) > 6 && !syntax.InWord(rest[6]):
+			importsUntil = i + statementLength(rest)
+		case i < importsUntil && !bytes.HasPrefix(rest, []byte("as ")) && !bytes.HasSuffix(text[:i], []byte(" as ")) && text[i-1] != '\\':
+			add(leadingName(rest), i)
 		}
 	}
 	return names
+}
+
+// leadingName returns the start of text that can be a module's name.
+func leadingName(text []byte) []byte {
+	for i, char := range text {
+		if !syntax.InWord(char) && strings.IndexByte("@./:~#-", char) < 0 {
+			return text[:i]
+		}
+	}
+	return text
 }
 
 // statementLength goes to the end of the line, or past it after a backslash.

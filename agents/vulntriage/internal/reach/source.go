@@ -56,14 +56,18 @@ func parallel(ctx context.Context, count int, do func(i int)) {
 	group.Wait()
 }
 
+func (c *codebase) source(name string, within *installed) *source {
+	if c.sources[name] == nil {
+		c.sources[name] = &source{name: name, within: within}
+	}
+	return c.sources[name]
+}
+
 // parse reads those of the files that are not parsed yet. If wanted is not nil, it parses only those that it accepts.
 func (c *codebase) parse(names []string, within *installed, wanted func(name string, text []byte) bool) []*source {
 	var all, todo []*source
 	for _, name := range names {
-		if c.sources[name] == nil {
-			c.sources[name] = &source{name: name, within: within}
-		}
-		if all = append(all, c.sources[name]); c.sources[name].facts == nil {
+		if all = append(all, c.source(name, within)); c.sources[name].facts == nil {
 			todo = append(todo, c.sources[name])
 		}
 	}

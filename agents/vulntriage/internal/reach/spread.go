@@ -80,7 +80,8 @@ func (v *view) findUnlisted(n *node, idle bool) {
 		if host == n || n.Dev && !host.Dev || slices.Contains(n.importers, host) {
 			continue
 		}
-		unknown := n.declared && v.mayNeed(host, n)
+		// A package for development matters as a peer only to one that shipped code itself imports.
+		unknown := n.declared && v.mayNeed(host, n) && (!n.Dev || len(host.root.imports) > 0)
 		named, open := false, true
 		if v.installedAs(host) != nil && (!n.Dev || unknown) {
 			named, open = v.installs.mentions(host.source, n.names)

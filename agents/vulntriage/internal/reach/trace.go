@@ -24,6 +24,8 @@ type touch struct {
 	sure, inner bool
 	// trail starts in the code that was traced.
 	trail []spot
+	// aliases are those on the trail.
+	aliases []unit
 }
 
 // tracer follows uses through the files that only hand a value on. With deep it also follows calls in installed source.
@@ -122,7 +124,8 @@ func (t *tracer) intoModule(s *source, module string, to touch) {
 
 func (t *tracer) intoFiles(files []string, within *installed, to touch) {
 	for _, file := range files {
-		if s := t.sources[file]; s != nil && s.facts != nil || t.ctx.Err() == nil {
+		// A file that the prefilter ruled out holds nothing of a package, unless it hands on another file's.
+		if s := t.sources[file]; s != nil && s.facts != nil || t.deep || within == nil && (t.thorough || t.watches(to.path)) {
 			t.arrive(t.parse([]string{file}, within, nil)[0], 0, to)
 		}
 	}
@@ -180,6 +183,12 @@ func (t *tracer) arrive(s *source, index int, to touch) {
 		}
 	}
 	if def.Kind == syntax.Alias {
+		// One that is made from itself could grow a path for ever.
+		if slices.Contains(to.aliases, unit{s, index}) {
+			t.arrive(s, index, touch{how: syntax.Exposed, trail: to.trail[:1]})
+			return
+		}
+		to.aliases = append(slices.Clip(to.aliases), unit{s, index})
 		for _, value := range def.Values {
 			t.follow(s, value, to.via(s.name, def.Place))
 		}
@@ -188,7 +197,7 @@ func (t *tracer) arrive(s *source, index int, to touch) {
 	if len(to.path) == 0 || to.path[0] == syntax.Computed {
 		if !t.deep && (len(to.path) > 0 || to.how > syntax.Bound) {
 			for _, member := range s.members[index] {
-				t.arrive(s, member, touch{how: syntax.Exposed, trail: to.trail})
+				t.arrive(s, member, touch{how: syntax.Exposed, trail: to.trail[:1]})
 			}
 		}
 		return

@@ -1,6 +1,7 @@
 package reach
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -24,7 +25,6 @@ type view struct {
 	anything []doubt
 	loaded   []*node
 	links    map[[2]string][]link
-	traced   map[*installed]map[*node][]touch
 	direct   map[*node][]touch
 	deep     map[*node][]touch
 }
@@ -52,7 +52,7 @@ type node struct {
 func newView(c *codebase, project *deps.Project, asked []*deps.Package) *view {
 	v := &view{
 		codebase: c, project: project, nodes: map[*deps.Package]*node{}, byName: map[string][]*node{},
-		links: map[[2]string][]link{}, traced: map[*installed]map[*node][]touch{},
+		links: map[[2]string][]link{},
 	}
 	for _, p := range slices.Concat(project.Packages, asked) {
 		v.node(p)
@@ -109,7 +109,9 @@ func (v *view) markRelevant(n *node) {
 	}
 	n.relevant = true
 	for _, name := range n.names {
-		v.triggers[longestWord(name)] = true
+		if word := longestWord(name); !slices.Contains(v.packageWords[word], strings.ToLower(name)) {
+			v.packageWords[word] = append(v.packageWords[word], strings.ToLower(name))
+		}
 	}
 	for builtin, packages := range polyfills {
 		v.triggers[builtin] = v.triggers[builtin] || slices.Contains(packages, n.Name)
@@ -172,7 +174,7 @@ func (v *view) findScope() {
 	for _, file := range shipped {
 		home := v.home(file)
 		// A requirements file may lie in a folder of its own, beside or below the code that it is for.
-		apart := v.project.Tool == "pip" && under(v.project.Dir, home)
+		apart := path.Ext(v.project.File) == ".txt" && !inTestFolder(v.project.Dir) && under(v.project.Dir, home)
 		fixture := !v.owns(file) && home != v.project.Dir && inTestFolder(strings.TrimPrefix(home, v.project.Dir))
 		if !fixture && (bare || apart || v.owns(file) || under(file, v.project.Dir) || v.owners[home] == nil) {
 			add(file)
