@@ -33,6 +33,7 @@ var targets = []target{
 	{"structured", "kit/llm/structured*.go", 85},
 	{"gates", "kit/loop/gate*.go", 85},
 	{"termination", "kit/loop/end*.go", 85},
+	{"verdicts", "agents/vulntriage/internal/reach/rules.go", 85},
 	{"guards", "agents/support/internal/guard/*.go", 85},
 	{"versions", "agents/vulntriage/internal/version/*.go", 85},
 	{"ranges", "agents/vulntriage/internal/osv/extent.go", 85},

@@ -23,7 +23,7 @@ var remedies = map[finding.Rule]string{
 	MayBeLoaded:     "Check whether that happens in production, and remove the package if not.",
 	UnknownName:     "Install the dependencies in an environment inside the scanned folder to settle this.",
 	NoEdges:         "A lockfile that lists each package's needs, or the installed dependencies, could settle this.",
-	Indirect:        "Check how that package uses it. Installing the dependencies lets the scan follow the calls.",
+	Indirect:        "Check how that package uses it.",
 	NoSymbols:       "Read the advisory, and check the quoted code against it.",
 	PossibleUse:     "Check the quoted code.",
 	ComputedAccess:  "Check which names can occur there.",

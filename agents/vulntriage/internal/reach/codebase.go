@@ -213,10 +213,14 @@ func (c *codebase) filesUsedBy(s *source) (files []string) {
 	for _, name := range s.named {
 		files = append(files, c.loadedFiles(s, name.Text)...)
 	}
+	folders := map[string]bool{}
+	for _, text := range s.facts.Strings {
+		folders[path.Base(text.Text)] = true
+	}
 	for _, text := range s.facts.Strings {
 		for _, token := range tokens(text.Text) {
 			if strings.ContainsAny(token, "./") || strings.HasPrefix(text.Text, token+":") {
-				files = append(files, c.filesNamed(path.Dir(s.name), token, s.facts.Strings)...)
+				files = append(files, c.filesNamed(path.Dir(s.name), token, folders)...)
 			}
 		}
 	}
@@ -224,16 +228,20 @@ func (c *codebase) filesUsedBy(s *source) (files []string) {
 }
 
 // filesNamed finds the files that a word of a command or a string may mean: by a path, or as a Python module.
-// A bare name means a file in another folder only if that folder is among the other strings.
-func (c *codebase) filesNamed(dir, token string, others []syntax.String) (files []string) {
+// A bare name means a file in another folder only if that folder is among folders.
+func (c *codebase) filesNamed(dir, token string, folders map[string]bool) (files []string) {
 	tail := strings.TrimLeft(path.Clean(token), "./")
 	for _, file := range c.byStem[stem(token)] {
 		folder := path.Dir(file)
 		near := strings.Contains(tail, "/") || under(dir, folder) || folder == c.home(file) && !inTestFolder(folder) ||
-			slices.ContainsFunc(others, func(other syntax.String) bool { return path.Base(other.Text) == path.Base(folder) })
+			c.unshipped[file] && folders[path.Base(folder)]
 		if near && strings.HasSuffix("/"+file, "/"+tail) || strings.HasSuffix("/"+tail, "/"+file) {
 			files = append(files, file)
 		}
+	}
+	// A library may load all that is in a folder.
+	if isRelative(token) && inTestFolder(token) {
+		files = append(files, withPrefix(c.files, path.Join(dir, token)+"/")...)
 	}
 	if c.language == syntax.JavaScript {
 		return append(files, c.javascriptFiles(path.Join(dir, token), c.isOwn)...)

@@ -92,7 +92,7 @@ func (in *inquiry) gather() {
 	in.weigh(touches)
 	for _, importer := range n.importers {
 		if in.installedAs(importer) == nil {
-			in.indirect(importer, "is not installed")
+			in.indirect(importer, "is not installed; with its source the scan could follow the calls")
 		}
 	}
 	if len(n.imports) > 0 {

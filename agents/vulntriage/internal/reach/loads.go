@@ -205,7 +205,7 @@ func (v *view) continuesInPackage(s *source, i int) bool {
 func (v *view) readBundlerConfigs() {
 	var configs []string
 	for _, file := range v.files {
-		if v.unshipped[file] && bundlerFile.MatchString(path.Base(file)) && under(file, v.project.Dir) {
+		if name := path.Base(file); v.unshipped[file] && (bundlerFile.MatchString(name) || buildScript.MatchString(name) && !strings.HasPrefix(name, "test")) && under(file, v.project.Dir) {
 			configs = append(configs, file)
 		}
 	}
@@ -229,13 +229,16 @@ func (v *view) readBundlerConfigs() {
 
 func (v *view) readSetting(s setting) {
 	nodes := v.named(s.token)
-	for _, n := range v.all {
-		if (s.program || s.production) && n.declared && v.installedAs(n) != nil && slices.Contains(n.source.programs, s.token) {
+	for i := 0; (s.program || s.production) && i < len(v.all); i++ {
+		if n := v.all[i]; n.declared && v.installedAs(n) != nil && slices.Contains(n.source.programs, s.token) {
 			nodes = append(nodes, n)
 		}
 	}
+	// A package's build for browsers is named in order to be copied to them.
+	copied := strings.Contains(s.token, "node_modules/") &&
+		(strings.Contains(s.token, "/dist") || strings.HasSuffix(s.token, ".min.js") || path.Base(s.file) == "angular.json" && path.Ext(s.token) == ".js")
 	for _, n := range nodes {
-		if s.production || !n.Dev {
+		if s.production || copied || !n.Dev {
 			n.suspect(MayBeLoaded, s.spot, "%s names it, so a command or a framework may load it.", s.spot)
 		}
 	}

@@ -154,10 +154,13 @@ func (c *codebase) pythonModule(s *source, module string) (files []string) {
 	if relative {
 		return slices.DeleteFunc([]string{target + ".py", path.Join(target, "__init__.py")}, func(file string) bool { return !c.exists(s)(file) })
 	}
+	// Code may have put any folder on the path, to import what is found nowhere else.
+	top := topName(c.language, module)
+	stray := !pythonStandard[top] && !c.known[top] && !c.isOwnModule(s.name, top)
 	for _, file := range c.byStem[path.Base(target)] {
 		for _, ending := range []string{".py", "/__init__.py"} {
 			root, found := strings.CutSuffix("/"+file, "/"+target+ending)
-			if root = path.Clean("." + root); found && (root == path.Dir(s.name) || under(s.name, root) && root == c.home(s.name) || !c.isOwn(path.Join(root, "__init__.py"))) {
+			if root = path.Clean("." + root); found && (stray || root == path.Dir(s.name) || under(s.name, root) && root == c.home(s.name) || !c.isOwn(path.Join(root, "__init__.py"))) {
 				files = append(files, file)
 			}
 		}

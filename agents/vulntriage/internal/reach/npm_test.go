@@ -86,7 +86,7 @@ func TestWhatJavaScriptShips(t *testing.T) {
 		{"an import of a test file", files{"app.js": "require('./test/a')", "test/a.js": "require('./b')", "test/b.js": uses}, "tool run", used},
 		{"an import of a config", files{"app.js": "import './vite.config'", "vite.config.js": uses}, "tool run", used},
 		{"an import of a dotted config", files{"app.js": "import './.eslintrc'", ".eslintrc.js": uses}, "tool run", used},
-		{"an import of a spec file", files{"app.js": "import './a_test'", "a_test.js": uses}, "tool run", used},
+		{"an import of a spec file", files{"app.js": "import './a.spec'", "a.spec.js": uses}, "tool run", used},
 		{"a test file by an alias", files{"app.js": "import '@/tests/a'", "src/tests/a.js": uses}, "tool run", used},
 		{"a test file by a path alias", files{"app.js": "import 'h'", "jsconfig.json": `{"compilerOptions": {"paths": {"h": ["tests/a"]}}}`, "tests/a.js": uses}, "tool run", used},
 		{"a test folder by a prefix", files{"app.js": "require('./tests/' + x)", "tests/a.js": uses}, "tool run", used},
@@ -116,6 +116,10 @@ func TestWhatJavaScriptShips(t *testing.T) {
 		{"a Procfile runs it", files{"Procfile": "web: tool serve"}, "tool", MayBeLoaded},
 		{"a page loads it", files{"views/a.pug": "script(src='/node_modules/leaf/a.js')"}, "leaf", MayBeLoaded},
 		{"a bundler injects it", files{"webpack.config.js": "new ProvidePlugin({t: 'tool'})"}, "tool", MayBeLoaded},
+		{"a task copies it", files{"gulpfile.js": "src('node_modules/leaf/leaf.js')"}, "leaf", MayBeLoaded},
+		{"a script copies it", scripts(`"assets": "cp node_modules/tool/dist/a.js public"`), "tool", MayBeLoaded},
+		{"a test folder is loaded whole", files{"app.js": "loadAll('./tests')", "tests/a.js": uses}, "tool run", used},
+		{"a name that only ends in test", files{"speed-test.js": uses}, "tool run", used},
 		{"a compiler imports it", npm("-svelte").with(files{"A.svelte": "<p>hi</p>"}), "svelte", MayBeLoaded},
 	})
 }

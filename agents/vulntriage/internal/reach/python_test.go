@@ -55,6 +55,7 @@ func TestWhatPythonLoads(t *testing.T) {
 		{"an import of a test module", files{"main.py": "from tests import a", "tests/a.py": uses}, "pyyaml load", used},
 		{"a relative one", files{"p/m.py": "from . import test_a", "p/test_a.py": uses}, "pyyaml load", used},
 		{"its package", files{"main.py": "import tests.a", "tests/a.py": "", "tests/__init__.py": uses}, "pyyaml load", used},
+		{"a test folder on the path", files{"main.py": "sys.path.append(d)\nimport helper", "tests/__init__.py": "", "tests/helper.py": uses}, "pyyaml load", used},
 		{"a script of the manifest", files{"pyproject.toml": "[project.scripts]\nx = \"tests.a:main\"", "tests/a.py": uses}, "pyyaml load", used},
 		{"a Procfile", files{"Procfile": "web: gunicorn test_app:app", "test_app.py": uses}, "pyyaml load", used},
 		{"a management command", files{"a/management/commands/test_mail.py": uses}, "pyyaml load", used},

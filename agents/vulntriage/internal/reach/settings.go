@@ -97,7 +97,7 @@ func (c *codebase) addWords(line spot, text []byte, template bool) {
 		at.Offset += end
 		if token := string(text[start:end]); strings.Contains(token, "node_modules/") {
 			c.settings = append(c.settings, setting{spot: at, token: token, production: template})
-		} else if token != "" && c.mayName(token) && (!template || bytes.Contains(text, []byte("require")) || bytes.Contains(text, []byte("import")) || bytes.Contains(text, []byte("src"))) {
+		} else if token != "" && (c.known[topName(c.language, token)] || c.known[token] || programs[token] != nil) && (!template || bytes.Contains(text, []byte("require")) || bytes.Contains(text, []byte("import")) || bytes.Contains(text, []byte("src"))) {
 			c.settings = append(c.settings, setting{spot: at, token: token})
 		}
 	}
@@ -105,7 +105,7 @@ func (c *codebase) addWords(line spot, text []byte, template bool) {
 
 func (c *codebase) addCommand(at spot, command string, production, script bool) {
 	for _, part := range commandBreak.Split(command, -1) {
-		runs := production && !(script && devServer.MatchString(part))
+		runs := production && (!script || !devServer.MatchString(part))
 		first := script
 		for field := range strings.FieldsSeq(part) {
 			program := first && !strings.Contains(field, "=") && !runners[field]

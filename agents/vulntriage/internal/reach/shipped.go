@@ -11,10 +11,10 @@ var (
 	testFolders = words("test tests __tests__ __mocks__ e2e cypress spec testdata __fixtures__ .storybook .github .husky .devcontainer")
 	// In these a framework finds files by their path, so that a folder named test is a page.
 	routeFolders = words("pages routes app api views controllers functions endpoints handlers")
-	testFile     = regexp.MustCompile(`[._-](test|spec|cy|stories|e2e-spec)\.[cm]?[jt]sx?$|^(test_.*|.*_test|tests|conftest)\.py$|^(setupTests|jest\.setup|vitest\.setup)\.|\.d\.[cm]?ts$`)
-	bundlerFile  = regexp.MustCompile(`^(vite|webpack|rollup|esbuild|rspack|tsup|craco|vue|svelte|astro|metro|rsbuild)(\.[\w-]+)*\.(config|conf|dev|prod|common)(\.[\w-]+)*\.[cm]?[jt]s$`)
+	testFile     = regexp.MustCompile(`\.(test|spec|cy|stories|e2e-spec)\.[cm]?[jt]sx?$|^(test_.*|.*_test|tests|conftest)\.py$|^(setupTests|jest\.setup|vitest\.setup)\.|\.d\.[cm]?ts$`)
+	bundlerFile  = regexp.MustCompile(`^(vite|webpack|rollup|esbuild|rspack|tsup|craco|vue|svelte|astro|metro|rsbuild)(\.[\w-]+)*\.(config|conf|dev|prod|common|mix)(\.[\w-]+)*\.[cm]?[jt]s$|^([gG]ulpfile|[gG]runtfile)\.`)
 	toolFile     = regexp.MustCompile(`^(jest|vitest|eslint|prettier|stylelint|commitlint|lint-staged|babel|postcss|tailwind|playwright|cypress|karma|protractor|wdio|release|openapi-ts|knip)([.-][\w-]+)*\.(config|conf)(\.[\w-]+)*\.[cm]?[jt]s$` +
-		`|^\.(eslint|prettier|stylelint|mocha|babel|lintstaged|commitlint)rc\.[cm]?js$|^([gG]ulpfile|[gG]runtfile)\.|^(noxfile|toxfile)\.py$`)
+		`|^\.(eslint|prettier|stylelint|mocha|babel|lintstaged|commitlint)rc\.[cm]?js$|^(noxfile|toxfile)\.py$`)
 	buildScript = regexp.MustCompile(`^(build|bundle|lint|release|test)([._-][\w.-]*)?\.([cm]?[jt]s|py)$`)
 )
 

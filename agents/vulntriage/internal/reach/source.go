@@ -29,11 +29,17 @@ type source struct {
 	facts *syntax.Facts
 	// members are the indexes of the Defs by holder.
 	members map[int][]int
+	byName  map[memberKey][]int
 	// named and open stand in for the imports of a file with gaps: the packages in its text, and whether it may load any.
 	named []syntax.String
 	open  bool
 	// untraced has the first use of each member's name on a value whose origin is not known.
 	untraced map[string]syntax.Place
+}
+
+type memberKey struct {
+	holder int
+	name   string
 }
 
 // spot is a place in a file, and a step of a trail.
@@ -101,9 +107,10 @@ func (c *codebase) read(s *source, wanted func(name string, text []byte) bool) {
 		s.named = c.namesInText(text)
 		s.open = s.open || c.loadsAnything(text)
 	}
-	s.members = map[int][]int{}
+	s.members, s.byName = map[int][]int{}, map[memberKey][]int{}
 	for i, def := range s.facts.Defs {
-		s.members[def.Holder] = append(s.members[def.Holder], i)
+		key := memberKey{def.Holder, def.Name}
+		s.members[def.Holder], s.byName[key] = append(s.members[def.Holder], i), append(s.byName[key], i)
 	}
 	if s.within == nil {
 		c.trim(s)
@@ -142,11 +149,4 @@ func (s *source) inGap(line int) bool {
 	return slices.ContainsFunc(s.facts.Gaps, func(g syntax.Gap) bool { return g.Line <= line && line <= g.EndLine })
 }
 
-func (s *source) member(holder int, name string) (defs []int) {
-	for _, i := range s.members[holder] {
-		if s.facts.Defs[i].Name == name {
-			defs = append(defs, i)
-		}
-	}
-	return defs
-}
+func (s *source) member(holder int, name string) []int { return s.byName[memberKey{holder, name}] }

@@ -62,10 +62,10 @@ func newView(c *codebase, project *deps.Project, asked []*deps.Package) *view {
 			v.along(edge).declared = true
 		}
 	}
-	for i := 0; i < len(v.all); i++ {
-		for _, edge := range v.all[i].Deps {
+	for _, parent := range v.all {
+		for _, edge := range parent.Deps {
 			child := v.along(edge)
-			child.parents = append(child.parents, v.all[i])
+			child.parents = append(child.parents, parent)
 		}
 	}
 	for _, n := range v.all {

@@ -7,7 +7,12 @@ import (
 	"strings"
 )
 
-const longestString = 200
+const (
+	longestString = 200
+	// mostUses bounds memory. A file that has more has a Gap.
+	mostUses = 200_000
+	mostGaps = 100
+)
 
 // value is a Ref whose root may still be a variable, since a variable's values are known only at the end of the file.
 type value struct {
@@ -112,7 +117,9 @@ func (b *builder) either(first, second []value, end int) []value {
 
 func (b *builder) use(values []value, how How, end int) {
 	for _, v := range values {
-		b.uses = append(b.uses, pending{v, how, b.owner, end})
+		if len(b.uses) <= mostUses {
+			b.uses = append(b.uses, pending{v, how, b.owner, end})
+		}
 	}
 }
 
@@ -177,7 +184,7 @@ func unescape(text string) (string, bool) {
 	}
 	var plain strings.Builder
 	for text != "" {
-		if len(text) > 1 && text[0] == '\\' && strings.Contains("'\"`/.", text[1:2]) {
+		if len(text) > 1 && text[0] == '\\' && strings.IndexByte("'\"`/.", text[1]) >= 0 {
 			text = text[1:]
 		}
 		if digits, rest, closed := strings.Cut(text[:min(len(text), 10)], "}"); closed && strings.HasPrefix(digits, `\u{`) {

@@ -120,7 +120,7 @@ type String struct {
 	Owner int
 }
 
-// Gap is a run of lines that was not understood.
+// Gap is a run of lines that was not understood. Line is 0 if it may be anywhere in the file.
 type Gap struct {
 	Line, EndLine int
 	Why           string

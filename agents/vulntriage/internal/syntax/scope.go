@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 )
@@ -144,7 +145,9 @@ func (b *builder) refsOf(v *variable) []Ref {
 	}
 	v.state = resolving
 	expose := func(ref Ref) {
-		b.facts.Uses = append(b.facts.Uses, Use{Ref: ref, Place: b.place(v.offset), How: Exposed})
+		if len(b.facts.Uses) <= mostUses {
+			b.facts.Uses = append(b.facts.Uses, Use{Ref: ref, Place: b.place(v.offset), How: Exposed})
+		}
 	}
 	for _, each := range v.values {
 		b.resolve(each, func(ref Ref) {
@@ -182,6 +185,9 @@ func (b *builder) finish(loader func(Use) bool) *Facts {
 	}
 	b.facts.Uses = make([]Use, 0, len(b.uses))
 	for _, u := range b.uses {
+		if len(b.facts.Uses) > mostUses {
+			break
+		}
 		b.resolve(u.value, func(ref Ref) {
 			if ref.Root != Unknown || slices.ContainsFunc(ref.Path, func(step string) bool { return step != Call }) {
 				b.facts.Uses = append(b.facts.Uses, Use{ref, b.place(u.offset), u.how, u.owner})
@@ -190,8 +196,13 @@ func (b *builder) finish(loader func(Use) bool) *Facts {
 	}
 	for def := range b.facts.Defs {
 		for _, v := range b.aliases[def] {
-			b.resolve(v, func(ref Ref) { b.facts.Defs[def].Values = append(b.facts.Defs[def].Values, ref) })
+			if len(b.facts.Uses) <= mostUses {
+				b.resolve(v, func(ref Ref) { b.facts.Defs[def].Values = append(b.facts.Defs[def].Values, ref) })
+			}
 		}
+	}
+	if max(len(b.uses), len(b.facts.Uses)) > mostUses {
+		b.facts.Gaps = append(b.facts.Gaps, Gap{Why: fmt.Sprintf("it has more than %d uses of values", mostUses)})
 	}
 	for _, u := range b.facts.Uses {
 		if loader(u) {
@@ -200,6 +211,9 @@ func (b *builder) finish(loader func(Use) bool) *Facts {
 	}
 	slices.SortStableFunc(b.facts.Uses, func(x, y Use) int { return cmp.Compare(x.Offset, y.Offset) })
 	slices.SortStableFunc(b.facts.Gaps, func(x, y Gap) int { return cmp.Compare(x.Line, y.Line) })
+	if gaps := b.facts.Gaps; len(gaps) > mostGaps {
+		gaps[mostGaps-1].EndLine, b.facts.Gaps = b.facts.Defs[0].EndLine, gaps[:mostGaps]
+	}
 	facts := b.facts
 	return &facts
 }
