@@ -25,8 +25,6 @@ func (f *flaw) describe(hits []*extent) Advisory {
 	return a
 }
 
-func (f *flaw) isMalware() bool { return slices.ContainsFunc(f.records, (*record).isMalware) }
-
 // severity takes a database's own word if there is one, and the highest score.
 func (f *flaw) severity() (label string, score float64) {
 	for _, r := range f.records {

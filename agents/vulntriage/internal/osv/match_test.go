@@ -30,6 +30,7 @@ func TestWhichVersionsARangeAffects(t *testing.T) {
 		{events: "-2", guessed: "1", clear: "2"},
 		{events: "+1 <2", hit: "1", clear: "2"},
 		{events: "+1 <*", hit: "1 99"},
+		{events: "+0 =2.6.0-NA", fields: `"versions": ["1"]`, hit: "1", guessed: "2"},
 		{events: "+0 =2.6.0-NA", guessed: "1 2.6.0", clear: "2.6.1"},
 		{events: "+2.6.0-NA -3", guessed: "2.6.0rc1 2.9", clear: "2.5 3"},
 		{events: "+1 -2019-09-12", guessed: "1 3000", clear: "0.9"},
@@ -140,6 +141,13 @@ func TestDuplicates(t *testing.T) {
 	db := open(t, finding.NPM, about("A-1", ""), about("B-1", "+0 -2.0.0", `"aliases": ["A-1"]`))
 	if got := ids(db.Affecting(finding.NPM, "p", "2.0.0", "")); got != "" {
 		t.Errorf("a record with no versions outweighs its duplicate: %s", got)
+	}
+}
+
+func TestAPlainDuplicateLiftsTheCaveat(t *testing.T) {
+	db := open(t, finding.NPM, about("A-1", "+0 -junk"), about("B-1", "+0 -2.0.0", `"aliases": ["A-1"]`))
+	if got := must(db.Affecting(finding.NPM, "p", "1.0.0", "")); len(got) != 1 || got[0].Caveat != "" {
+		t.Errorf("got %+v", got)
 	}
 }
 

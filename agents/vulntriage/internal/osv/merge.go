@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/offbook-dev/offbook/agents/vulntriage/internal/version"
 )
@@ -14,6 +15,9 @@ type flaw struct {
 	records []*record
 	aliases []string
 	extents []*extent
+	// The text is slow to read, and is read once however many lockfiles hold the package.
+	isMalware func() bool
+	prose     func() (found []Symbol, incomplete bool)
 }
 
 // merge returns the package's flaws, sorted by id. It drops what the records say of other packages.
@@ -31,6 +35,8 @@ func merge(key packageKey, records []*record) []*flaw {
 	p := parser{key.ecosystem, map[string]version.Version{}}
 	for _, group := range groupDuplicates(records) {
 		f := &flaw{packageKey: key, records: group}
+		f.isMalware = sync.OnceValue(func() bool { return slices.ContainsFunc(group, (*record).isMalware) })
+		f.prose = sync.OnceValues(f.proseSymbols)
 		for _, r := range group {
 			owner[r.ID] = f
 			f.aliases = append(f.aliases, r.names()...)

@@ -66,11 +66,15 @@ var malwareProse = regexp.MustCompile(strings.Join([]string{
 	`\b(publish|upload|release)(e?d)? (an? |two |several )?(new )?malicious (\S+ v?\d\S* )?(release|version)`,
 }, "|"))
 
+// Each of those patterns holds one of these words, which are much quicker to look for.
+var malwareWords = []string{"malicious", "malware", "backdoor", "typosquat", "credential"}
+
 func (r *record) isMalware() bool {
 	return slices.ContainsFunc(r.names(), func(name string) bool { return strings.HasPrefix(name, "MAL-") }) ||
 		slices.Contains(texts(gjson.GetBytes(r.Database, "cwe_ids")), "CWE-506") ||
 		slices.ContainsFunc([]string{r.Summary, r.Details[:min(len(r.Details), 400)]}, func(text string) bool {
-			return malwareProse.MatchString(strings.Join(strings.Fields(strings.ToLower(text)), " "))
+			text = strings.Join(strings.Fields(strings.ToLower(text)), " ")
+			return slices.ContainsFunc(malwareWords, func(word string) bool { return strings.Contains(text, word) }) && malwareProse.MatchString(text)
 		})
 }
 

@@ -25,6 +25,11 @@ func (f *flaw) symbols(hits []*extent) (found []Symbol, incomplete bool) {
 	if f.ecosystem == finding.Go || f.isMalware() {
 		return nil, false
 	}
+	found, open := f.prose()
+	return slices.Clone(found), incomplete || open
+}
+
+func (f *flaw) proseSymbols() (found []Symbol, incomplete bool) {
 	for _, r := range f.records {
 		named, open := symbols.Find(symbols.Text{Package: f.name, Python: f.ecosystem == finding.PyPI, Summary: r.Summary, Details: r.Details})
 		// One database's two records of a CVE may be two ways to the flaw, of which only one is named.
