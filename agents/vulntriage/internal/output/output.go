@@ -113,7 +113,8 @@ func coverage(r *scan.Result, now time.Time) string {
 		if db.AsOf.IsZero() {
 			line += fmt.Sprintf("; %s advisories of unknown age", db.Ecosystem)
 		} else {
-			line += fmt.Sprintf("; %s advisories as of %s (%s old)", db.Ecosystem, db.AsOf.Format(time.DateOnly), count(max(0, int(now.Sub(db.AsOf).Hours()/24)), "day"))
+			dated, days := map[bool]string{false: "as of", true: "undated, and packed on"}[db.Packed], max(0, int(now.Sub(db.AsOf).Hours()/24))
+			line += fmt.Sprintf("; %s advisories %s %s (%s old)", db.Ecosystem, dated, db.AsOf.Format(time.DateOnly), count(days, "day"))
 		}
 	}
 	return line

@@ -41,6 +41,7 @@ type question struct {
 	Version  string   `json:"version"`
 	Path     []string `json:"required_through,omitempty"`
 	Symbols  []string `json:"vulnerable_symbols,omitempty"`
+	Partial  bool     `json:"other_symbols_may_be_vulnerable,omitempty"`
 	Summary  string   `json:"summary"`
 	Details  string   `json:"details"`
 	Analysis string   `json:"static_analysis"`
@@ -54,7 +55,7 @@ func questionOf(f *scan.Finding) question {
 	return question{
 		ID: f.ID, Package: f.Package, Version: f.Version, Path: f.Path, Symbols: f.Symbols, Analysis: f.Reason, Sites: f.Evidence,
 		Summary: inert.Clip(f.Summary, longestReasoning), Details: inert.Clip(f.Advisory.Details, longestDetails),
-		Suspect: isSuspect(f.Summary + "\n" + f.Advisory.Details),
+		Partial: f.Advisory.SymbolsIncomplete, Suspect: isSuspect(f.Summary + "\n" + f.Advisory.Details),
 	}
 }
 

@@ -36,6 +36,8 @@ type Manifest struct {
 type Database struct {
 	Ecosystem finding.Ecosystem `json:"ecosystem"`
 	AsOf      time.Time         `json:"as_of,omitzero"`
+	// Packed is set if that is the archive's date, since the records have none.
+	Packed bool `json:"packed,omitempty"`
 }
 
 // Finding is one advisory on one version of a package, in one manifest.

@@ -45,7 +45,7 @@ func Run(ctx context.Context, tree *repo.Tree, dbDir string) (*Result, *osv.DB, 
 		return nil, nil, err
 	}
 	for _, ecosystem := range used {
-		r.Databases = append(r.Databases, Database{ecosystem, db.AsOf(ecosystem)})
+		r.Databases = append(r.Databases, Database{ecosystem, db.AsOf(ecosystem), db.DatedByArchive(ecosystem)})
 	}
 	if err = r.match(db, projects); err == nil {
 		r.assess(ctx, tree, projects)
