@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"path"
 	"strings"
+	"sync"
 )
 
 // Language is a family of files that can import each other.
@@ -28,6 +29,12 @@ const (
 
 // LargestFile is the size in bytes above which a file is one Gap.
 const LargestFile = 1 << 20
+
+// mostMarks bounds the parser's memory, of which one ambiguous bracket can take 3 KB.
+const mostMarks = 100_000
+
+// oneLargeFile keeps that bound from being multiplied by the number of callers.
+var oneLargeFile sync.Mutex
 
 // ErrNoParser is returned by a build without cgo.
 var ErrNoParser = errors.New("this build cannot parse JavaScript or Python; build it with CGO_ENABLED=1 and a C compiler")
@@ -80,6 +87,14 @@ func Parse(ctx context.Context, name string, text []byte) (*Facts, error) {
 	if language == Python {
 		grammars = []grammar{pythonGrammar}
 	}
+	marks := countMarks(code)
+	if marks > mostMarks {
+		return Unread("it has too many tokens"), nil
+	}
+	if marks > mostMarks/8 {
+		oneLargeFile.Lock()
+		defer oneLargeFile.Unlock()
+	}
 	tree, err := parseFirst(ctx, grammars, withoutLoneReturns(code))
 	if errors.Is(err, errTooSlow) {
 		return Unread(err.Error()), nil
@@ -97,6 +112,16 @@ func Parse(ctx context.Context, name string, text []byte) (*Facts, error) {
 // Unread gives the facts of a file of which nothing is known.
 func Unread(why string) *Facts {
 	return &Facts{Defs: []Def{{Holder: Nobody}}, Gaps: []Gap{{Why: why}}}
+}
+
+// countMarks takes three words for one mark.
+func countMarks(text []byte) (count int) {
+	for _, mark := range "([{<,;.=+-!?:|&" {
+		count += bytes.Count(text, []byte{byte(mark)})
+	}
+	words := 0
+	Words(text, func([]byte, int) { words++ })
+	return count + words/3
 }
 
 // withoutLoneReturns ends a comment where the languages do. The grammars let it run on to the next line feed.

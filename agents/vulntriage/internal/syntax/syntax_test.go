@@ -139,6 +139,7 @@ func TestHostileFilesAreGaps(t *testing.T) {
 		"deep.js":  strings.Repeat("[", 20_000) + strings.Repeat("]", 20_000),
 		"chain.py": "a" + strings.Repeat(".b", 20_000),
 		"dense.js": "var a = b||c||d||e||f||g||h||i||j||k||l||m;" + strings.Repeat("a();", 20_000),
+		"marks.js": strings.Repeat("a;", mostMarks+1),
 		"open.ts":  strings.Repeat("({", 2000),
 	} {
 		if len(parse(t, name, text).Gaps) == 0 {
