@@ -70,6 +70,9 @@ func TestWhatPythonLoads(t *testing.T) {
 		{"no edges, and nothing loaded", script("import os"), "jinja2", idle},
 		{"no edges, for development", script("import flask"), "pytest", devOnly},
 		{"requirements beside the code", files{"deploy/requirements.txt": "pyyaml==1.0", "deploy/x.py": "", "main.py": uses}, "pyyaml", NoSymbols},
+		{"a fixture with an entry point", files{
+			"tests/data/requirements.txt": "pyyaml==1.0", "tests/data/setup.py": "entry_points = ['x = data.cli:main']", "tests/data/cli.py": uses,
+		}, "pyyaml", idle},
 		{"a fixture", files{"tests/data/requirements.txt": "pyyaml==1.0", "main.py": uses}, "pyyaml", idle},
 	})
 }

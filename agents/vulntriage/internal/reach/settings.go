@@ -47,11 +47,13 @@ func (c *codebase) readSettings() {
 		launches := launchFile.MatchString(name) && !forDevelopment.MatchString(name)
 		template := c.language == syntax.JavaScript && templateFile.MatchString(name)
 		if name == "package.json" {
-			manifests = append(manifests, file)
+			if c.shippingHome(file) == c.home(file) {
+				manifests = append(manifests, file)
+			}
 			continue
 		}
 		if !launches && !template && name != "setup.py" && (!settingFile.MatchString(name) || listingFile.MatchString(name)) ||
-			inTestFolder(strings.TrimPrefix(path.Dir(file), c.home(file))) {
+			inTestFolder(strings.TrimPrefix(path.Dir(file), c.shippingHome(file))) {
 			continue
 		}
 		text, err := c.tree.ReadText(file, largestSetting)
