@@ -234,7 +234,7 @@ func (c *codebase) filesNamed(dir, token string, folders map[string]bool) (files
 	for _, file := range c.byStem[stem(token)] {
 		folder := path.Dir(file)
 		near := strings.Contains(tail, "/") || under(dir, folder) || folder == c.home(file) && !inTestFolder(folder) ||
-			c.unshipped[file] && folders[path.Base(folder)]
+			c.unshipped[file] && folders[path.Base(folder)] && tail != "__init__.py"
 		if near && strings.HasSuffix("/"+file, "/"+tail) || strings.HasSuffix("/"+tail, "/"+file) {
 			files = append(files, file)
 		}

@@ -160,7 +160,8 @@ func (c *codebase) pythonModule(s *source, module string) (files []string) {
 	for _, file := range c.byStem[path.Base(target)] {
 		for _, ending := range []string{".py", "/__init__.py"} {
 			root, found := strings.CutSuffix("/"+file, "/"+target+ending)
-			if root = path.Clean("." + root); found && (stray || root == path.Dir(s.name) || under(s.name, root) && root == c.home(s.name) || !c.isOwn(path.Join(root, "__init__.py"))) {
+			if root = path.Clean("." + root); found && (stray || root == path.Dir(s.name) || under(s.name, root) && root == c.home(s.name) ||
+				!c.isOwn(path.Join(root, "__init__.py")) && (under(s.name, root) || !inTestFolder(root))) {
 				files = append(files, file)
 			}
 		}

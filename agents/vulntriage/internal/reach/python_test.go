@@ -38,6 +38,7 @@ func TestWhatPythonLoads(t *testing.T) {
 	const uses = "import yaml\nyaml.load(x)"
 	run(t, uv("-pyyaml -odd-tool requests pillow odd-lib gunicorn requests>urllib3").with(script("import os, requests")), []scenario{
 		{"for development", files{"tests/a.py": uses, "app/tests/b.py": uses, "conftest.py": uses, "setup.py": uses}, "pyyaml", devOnly},
+		{"a fixture with the name of a package", files{"tests/data/requests.py": uses}, "pyyaml", devOnly},
 		{"only for types", script("import typing\nif typing.TYPE_CHECKING:\n  import yaml"), "pyyaml", devOnly},
 		{"an unknown name, and every import explained", nil, "odd-tool", devOnly},
 		{"an unknown name, and an import unexplained", script("import strange"), "odd-tool", UnknownName},
