@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/offbook-dev/offbook/agents/vulntriage/internal/deps"
 	"github.com/offbook-dev/offbook/agents/vulntriage/internal/finding"
@@ -78,6 +79,8 @@ type fixer struct {
 	Options
 	bench   *upgrade.Workbench
 	secrets *strings.Replacer
+	// trying is held during a preflight.
+	trying sync.Mutex
 }
 
 // Run takes the findings in their order, one package at a time. After a failure of GitHub, or once ctx is done, the rest are Errored.
@@ -134,6 +137,9 @@ func (f *fixer) fix(ctx context.Context, group []*scan.Finding, outcome *Outcome
 		return nil, err
 	}
 	result, err := graph.Run(ctx, advisoriesField.With(newSubject(group)), settingsField.With(settings{Prefix: f.Prefix, Tested: f.Test != "", Propose: f.GitHub != nil}))
+	// The graph waits only a second for a step that was cancelled, and a large scratch copy takes longer to remove.
+	f.trying.Lock()
+	defer f.trying.Unlock()
 	plan, _ := planField.From(result)
 	patch, _ := patchField.From(result)
 	end, _ := endingField.From(result)

@@ -50,6 +50,8 @@ func (f *fixer) graph(project *deps.Project) (*capability.Graph, error) {
 		lookUp: capability.NewTool("look_up_pr", capability.ToolOptions{ReadOnly: true, Trusted: true}, f.GitHub.Check),
 		openPR: capability.NewTool("open_pr", capability.ToolOptions{Trusted: true}, f.GitHub.Open),
 		try: capability.NewTool("try_upgrade", capability.ToolOptions{Trusted: true}, func(ctx context.Context, p plan) (struct{}, error) {
+			f.trying.Lock()
+			defer f.trying.Unlock()
 			last = f.preflight(ctx, project, p)
 			return struct{}{}, context.Cause(ctx)
 		}),
