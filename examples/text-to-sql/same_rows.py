@@ -1,4 +1,4 @@
-"""Passes if the answer, run on a scratch copy of the shop, gives the rows that the expected query does."""
+"""Passes if the answer gives the same rows as the expected query, on a scratch copy of the shop."""
 
 import json
 import sqlite3
@@ -13,7 +13,9 @@ def rows(query: str) -> list[str]:
     database = sqlite3.connect(":memory:")
     database.executescript(Path("shop.sql").read_text())
     # A model wrote the query, so it may only read, and not for ever.
-    database.set_authorizer(lambda action, *_: sqlite3.SQLITE_OK if action in READING else sqlite3.SQLITE_DENY)
+    database.set_authorizer(
+        lambda action, *_: sqlite3.SQLITE_OK if action in READING else sqlite3.SQLITE_DENY
+    )
     database.set_progress_handler(lambda: 1, MOST_STEPS)
     return sorted(repr(row) for row in database.execute(query))
 

@@ -105,19 +105,19 @@ func coverage(r *scan.Result, now time.Time) string {
 	for _, m := range r.Manifests {
 		packages += m.Packages
 	}
-	line := count(packages, "package") + " in " + count(len(r.Manifests), "manifest")
+	parts := []string{count(packages, "package") + " in " + count(len(r.Manifests), "manifest")}
 	if len(r.Unparsed) > 0 {
-		line += fmt.Sprintf("; %d of %s did not parse whole", len(r.Unparsed), count(r.SourceFiles, "source file"))
+		parts = append(parts, fmt.Sprintf("%d of %s did not parse whole", len(r.Unparsed), count(r.SourceFiles, "source file")))
 	}
 	for _, db := range r.Databases {
 		if db.AsOf.IsZero() {
-			line += fmt.Sprintf("; %s advisories of unknown age", db.Ecosystem)
+			parts = append(parts, fmt.Sprintf("%s advisories of unknown age", db.Ecosystem))
 		} else {
 			dated, days := map[bool]string{false: "as of", true: "undated, and packed on"}[db.Packed], max(0, int(now.Sub(db.AsOf).Hours()/24))
-			line += fmt.Sprintf("; %s advisories %s %s (%s old)", db.Ecosystem, dated, db.AsOf.Format(time.DateOnly), count(days, "day"))
+			parts = append(parts, fmt.Sprintf("%s advisories %s %s (%s old)", db.Ecosystem, dated, db.AsOf.Format(time.DateOnly), count(days, "day")))
 		}
 	}
-	return line
+	return strings.Join(parts, "; ")
 }
 
 // groups joins the findings that differ only in their advisory, in the order of the worst of each.

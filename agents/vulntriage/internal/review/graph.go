@@ -154,7 +154,9 @@ func (t tools) critiqueStep(ctx context.Context, s *capability.Scope) (string, e
 	if err != nil && !errors.Is(err, llm.ErrOutput) {
 		return "", err
 	}
-	if enoughField.Set(s, err == nil && c.Enough); err != nil || c.Enough || s.Visit() == mostRounds {
+	// A reply that is no critique asks for nothing, and accepts nothing.
+	valid := err == nil
+	if enoughField.Set(s, valid && c.Enough); !valid || c.Enough || s.Visit() == mostRounds {
 		return "decide", nil
 	}
 	searchesField.Set(s, c.Searches[:min(len(c.Searches), mostQueries)])
