@@ -134,11 +134,17 @@ func (s *Scale) Step(cases [][]Observation) float64 {
 		return step
 	}
 	span := 1.0
-	if !s.method.Kind.IsShare() {
+	if !s.isShare(cases) {
 		values := s.values(cases)
 		span = slices.Max(values) - slices.Min(values)
 	}
 	return span / float64(len(cases)+2)
+}
+
+// isShare takes in a mean of trues and falses, which would otherwise look certain whenever they all agree.
+func (s *Scale) isShare(cases [][]Observation) bool {
+	isNumber := func(o Observation) bool { return *o.Value != 0 && *o.Value != 1 }
+	return s.method.Kind.IsShare() || !slices.ContainsFunc(cases, func(observed []Observation) bool { return slices.ContainsFunc(observed, isNumber) })
 }
 
 func (s *Scale) values(cases [][]Observation) []float64 {
@@ -158,7 +164,7 @@ func (s *Scale) interval(cases [][]Observation) *stats.Interval {
 			Low:  s.average(sums, func(c stats.Counts) float64 { return s.classInterval(c).Low }),
 			High: s.average(sums, func(c stats.Counts) float64 { return s.classInterval(c).High }),
 		}
-	case s.method.Kind.IsShare():
+	case s.isShare(cases):
 		trials := 0
 		for _, observed := range cases {
 			trials += len(observed)
