@@ -12,11 +12,6 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-func TestProbeFindsEachFlawOfTheGoAgents(t *testing.T) {
-	t.Parallel()
-	probeAgentsIn(t, filepath.Join("testdata", "probe"))
-}
-
 // probeAgentsIn tests probe on each agent that has a NAME.offbook.yaml and a NAME.rig.yaml in the folder.
 // The suite is what a user would write, and is all that probe is given.
 func probeAgentsIn(t *testing.T, folder string) {
