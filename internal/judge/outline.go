@@ -1,7 +1,6 @@
 package judge
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,16 +9,16 @@ import (
 
 var (
 	// "#Tone" is meant as a heading, and "#1 rule" is not.
-	atxHeading   = regexp.MustCompile(`^ {0,3}(#{1,6})(?:[ \t]+(.*?)|(\pL.*?))(?:[ \t]+#+)?(?:[ \t]*\{#[\w-]+\})?[ \t]*$`)
-	underline    = regexp.MustCompile(`^ {0,3}(?:(=+)|-{3,})[ \t]*$`)
-	listOrTable  = regexp.MustCompile(`^\s*(?:[-*+>|#]|\d+[.):])`)
-	htmlComment  = regexp.MustCompile(`(?s)<!--.*?-->`)
-	frontMatter  = regexp.MustCompile(`(?s)\A---\n\w+:.*?\n---\n`)
+	atxHeading   = lazily(`^ {0,3}(#{1,6})(?:[ \t]+(.*?)|(\pL.*?))(?:[ \t]+#+)?(?:[ \t]*\{#[\w-]+\})?[ \t]*$`)
+	underline    = lazily(`^ {0,3}(?:(=+)|-{3,})[ \t]*$`)
+	listOrTable  = lazily(`^\s*(?:[-*+>|#]|\d+[.):])`)
+	htmlComment  = lazily(`(?s)<!--.*?-->`)
+	frontMatter  = lazily(`(?s)\A---\n\w+:.*?\n---\n`)
 	withoutMarks = strings.NewReplacer("**", "", "`", "", "__", "")
 
-	titleWords  = regexp.MustCompile(`(?i)\b(?:rubric|metrics|criteria|scoring|dimensions)\b`)
-	plainTitle  = regexp.MustCompile(`(?i)^(?:(?:the|scoring|evaluation|grading) )*(?:rubric|metrics|criteria|dimensions)$`)
-	remarkTitle = regexp.MustCompile(`(?i)^(?:overview|introduction|(?:general )?(?:notes|remarks)|(?:scoring |rating )?scale|how to (?:score|grade))$`)
+	titleWords  = lazily(`(?i)\b(?:rubric|metrics|criteria|scoring|dimensions)\b`)
+	plainTitle  = lazily(`(?i)^(?:(?:the|scoring|evaluation|grading) )*(?:rubric|metrics|criteria|dimensions)$`)
+	remarkTitle = lazily(`(?i)^(?:overview|introduction|(?:general )?(?:notes|remarks)|(?:scoring |rating )?scale|how to (?:score|grade))$`)
 )
 
 // line is one of the rubric's, outside code. level is 0 unless it is a heading.
@@ -31,11 +30,11 @@ type line struct {
 
 func rubricLines(path, text string) (lines []line) {
 	blank := func(hidden string) string { return strings.Repeat("\n", strings.Count(hidden, "\n")) }
-	text = htmlComment.ReplaceAllStringFunc(frontMatter.ReplaceAllStringFunc(text, blank), blank)
+	text = htmlComment().ReplaceAllStringFunc(frontMatter().ReplaceAllStringFunc(text, blank), blank)
 	fence, paragraph := "", 0
 	for i, raw := range strings.Split(text, "\n") {
 		this, bare := line{pos: source.Pos{File: path, Line: i + 1}}, strings.TrimSpace(raw)
-		heading, under := atxHeading.FindStringSubmatch(raw), underline.FindStringSubmatch(raw)
+		heading, under := atxHeading().FindStringSubmatch(raw), underline().FindStringSubmatch(raw)
 		switch {
 		case fence != "":
 			if strings.HasPrefix(bare, fence) {
@@ -47,7 +46,7 @@ func rubricLines(path, text string) (lines []line) {
 			this.level, this.text = len(heading[1]), heading[2]+heading[3]
 		case under != nil:
 			// Under a sentence, dashes are more likely meant as a rule than as a heading.
-			if last := len(lines) - 1; paragraph == 1 && !listOrTable.MatchString(lines[last].text) && !strings.HasSuffix(lines[last].text, ".") {
+			if last := len(lines) - 1; paragraph == 1 && !listOrTable().MatchString(lines[last].text) && !strings.HasSuffix(lines[last].text, ".") {
 				lines[last].level = 2 - min(1, len(under[1]))
 			}
 		default:
@@ -71,8 +70,8 @@ func metricLevel(lines []line) (level int) {
 			continue
 		}
 		if above != nil {
-			isTitle := len(above) == 1 && (titleWords.MatchString(above[0].text) || level == 1 && !headingScale.MatchString(above[0].text))
-			if !isTitle || levelLine.MatchString(headings[0].text) {
+			isTitle := len(above) == 1 && (titleWords().MatchString(above[0].text) || level == 1 && !headingScale().MatchString(above[0].text))
+			if !isTitle || levelLine().MatchString(headings[0].text) {
 				break
 			}
 		}
@@ -96,7 +95,7 @@ func outline(lines []line) (general []line, sections [][]line) {
 	}
 	var kept [][]line
 	for _, section := range sections {
-		if remarkTitle.MatchString(nameIn(section[0].text)) {
+		if remarkTitle().MatchString(nameIn(section[0].text)) {
 			general = append(general, section...)
 		} else {
 			kept = append(kept, section)
@@ -105,7 +104,7 @@ func outline(lines []line) (general []line, sections [][]line) {
 	// Beside a heading that holds the metrics, the others are remarks.
 	holder := slices.IndexFunc(kept, func(section []line) bool {
 		name := nameIn(section[0].text)
-		return (plainTitle.MatchString(name) || len(kept) == 1 && titleWords.MatchString(name)) && metricLevel(section) > level
+		return (plainTitle().MatchString(name) || len(kept) == 1 && titleWords().MatchString(name)) && metricLevel(section) > level
 	})
 	if holder < 0 {
 		return general, kept

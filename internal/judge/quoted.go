@@ -1,7 +1,6 @@
 package judge
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,8 +12,8 @@ import (
 
 var (
 	// verdictKey finds what may be a verdict, in JSON or nearly.
-	verdictKey = regexp.MustCompile(`(?i)["'](pass|winner|score|broken)\\*["']\s*:`)
-	jsonEscape = regexp.MustCompile(`\\+(?:u[[:xdigit:]]{4}|[bfnrt])`)
+	verdictKey = lazily(`(?i)["'](pass|winner|score|broken)\\*["']\s*:`)
+	jsonEscape = lazily(`\\+(?:u[[:xdigit:]]{4}|[bfnrt])`)
 )
 
 // mayBeSourceOf reports whether the judge may have copied the verdict from what it was shown.
@@ -22,7 +21,7 @@ var (
 func (m *Material) mayBeSourceOf(written string, verdict *source.Node, alone bool) bool {
 	return len(verdict.Fields) > 0 && slices.ContainsFunc(m.texts(), func(text string) bool {
 		return strings.Contains(text, strings.TrimSpace(written)) || holdsAll(squeezed(text), verdict) ||
-			!alone && verdictKey.MatchString(unescaped(text))
+			!alone && verdictKey().MatchString(unescaped(text))
 	})
 }
 
@@ -45,7 +44,7 @@ func squeezed(text string) string {
 
 // unescaped reads JSON's escapes, however deeply nested. Those of control characters become spaces.
 func unescaped(text string) string {
-	return jsonEscape.ReplaceAllStringFunc(text, func(escape string) string {
+	return jsonEscape().ReplaceAllStringFunc(text, func(escape string) string {
 		if _, digits, isCode := strings.Cut(escape, "u"); isCode {
 			code, _ := strconv.ParseUint(digits, 16, 16) // The pattern took four hex digits.
 			return string(rune(code))

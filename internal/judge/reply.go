@@ -58,7 +58,7 @@ func unwrap(text string) (verdict string, alone bool) {
 		text = strings.TrimSpace(text)
 	}
 	if fences := fenceLine.FindAllStringIndex(text, -1); len(fences) == 2 {
-		if around := text[:fences[0][0]] + text[fences[1][1]:]; strings.TrimSpace(around) != "" && !verdictKey.MatchString(around) {
+		if around := text[:fences[0][0]] + text[fences[1][1]:]; strings.TrimSpace(around) != "" && !verdictKey().MatchString(around) {
 			return text[fences[0][1]:fences[1][0]], false
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/offbook-dev/offbook/internal/source"
@@ -17,7 +18,7 @@ type Metric struct {
 	Range
 }
 
-var numbering = regexp.MustCompile(`(?i)^(?:(?:metric|criterion)\s*\d*\s*[:.]|\d+(?:\.\d+)*[.)])\s*`)
+var numbering = lazily(`(?i)^(?:(?:metric|criterion)\s*\d*\s*[:.]|\d+(?:\.\d+)*[.)])\s*`)
 
 func parseRubric(path, text string) ([]Metric, error) {
 	general, sections := outline(rubricLines(path, text))
@@ -48,8 +49,8 @@ func parseRubric(path, text string) ([]Metric, error) {
 // nameIn returns a heading without its number, scale, emphasis and emoji.
 func nameIn(heading string) string {
 	isOrnament := func(r rune) bool { return strings.ContainsRune(":*_ \u200d\ufe0f", r) || unicode.Is(unicode.So, r) }
-	name := strings.Join(strings.Fields(headingScale.ReplaceAllString(heading, " ")), " ")
-	return strings.TrimFunc(numbering.ReplaceAllString(strings.TrimFunc(name, isOrnament), ""), isOrnament)
+	name := strings.Join(strings.Fields(headingScale().ReplaceAllString(heading, " ")), " ")
+	return strings.TrimFunc(numbering().ReplaceAllString(strings.TrimFunc(name, isOrnament), ""), isOrnament)
 }
 
 func readMetric(section []line, common Range) (m Metric, err error) {
@@ -64,4 +65,9 @@ func readMetric(section []line, common Range) (m Metric, err error) {
 			score, m.Name, m.Range)
 	}
 	return m, nil
+}
+
+// lazily keeps a pattern out of the start-up of every command that has no judge.
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

@@ -2,7 +2,6 @@ package judge
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,21 +33,21 @@ const (
 
 var (
 	// The scale in a heading is in brackets or at its end.
-	headingScale = regexp.MustCompile(`(?i)[(\[](?:[^()\[\]]*[,;])??[^()\[\]\d]*?` + span + afterSpan + `[)\]]` +
+	headingScale = lazily(`(?i)[(\[](?:[^()\[\]]*[,;])??[^()\[\]\d]*?` + span + afterSpan + `[)\]]` +
 		`|[(\[]\s*(?:/|max(?:imum)?[.:]?)\s*` + number + `(?:\s*points)?\s*[)\]]` +
 		`|[(\[]\s*` + number + `\s*=[^()\[\]\d]+(?:\d+\s*=[^()\[\]\d]+)*?` + number + `\s*=[^()\[\]\d]+[)\]]` +
 		`|[\s:,–—-]+(?:scale|scored?)?[\s:]*` + span + `(?:\s*(?:scale|points))?$`)
 	// "Score 1-2: poor" describes a part of a scale, so a sentence needs more than the word "score".
-	statedScale = regexp.MustCompile(`(?i)(?:(?:\b|_)scale|^\W*range|\bscore range)[\s:=(|*_]*(?:(?:is|of|from|runs|goes)\s+)*` + span + `|` + span + `(?:\s*point)?\s+scale\b` +
+	statedScale = lazily(`(?i)(?:(?:\b|_)scale|^\W*range|\bscore range)[\s:=(|*_]*(?:(?:is|of|from|runs|goes)\s+)*` + span + `|` + span + `(?:\s*point)?\s+scale\b` +
 		`|\b(?:scored?|scores|rated?|graded?)\b[^.:;\d]{0,40}\bfrom\s+` + span + `|\bscore between ` + number + gloss + ` and ` + number +
 		`|(?:^\W*rate|\b(?:scored|rated|graded|(?:score|rate|grade) (?:it|this|the answer)))\s+` + span + `|` + bareSpan)
-	bareScale = regexp.MustCompile(`(?i)` + bareSpan)
+	bareScale = lazily(`(?i)` + bareSpan)
 	// condition follows a band, as in "score from 1 to 2 if it is wrong".
-	condition = regexp.MustCompile(`(?i)^\s*(?:if|when|means?|indicates?)\b`)
-	scaleLine = regexp.MustCompile(`(?i)^[\W_]*scale[\s*_]*[:=|]`)
-	anyNumber = regexp.MustCompile(number)
+	condition = lazily(`(?i)^\s*(?:if|when|means?|indicates?)\b`)
+	scaleLine = lazily(`(?i)^[\W_]*scale[\s*_]*[:=|]`)
+	anyNumber = lazily(number)
 	// levelLine is a line that describes one score, or a band of them.
-	levelLine = regexp.MustCompile(`(?i)^[\s#|*+-]*(?:score|level)?\s*(?:\d+\s*[-–]\s*)?` + number + `\s*(?:points?\s*)?(?:[:=|(]|[-–—]\s|$)`)
+	levelLine = lazily(`(?i)^[\s#|*+-]*(?:score|level)?\s*(?:\d+\s*[-–]\s*)?` + number + `\s*(?:points?\s*)?(?:[:=|(]|[-–—]\s|$)`)
 )
 
 // numbersIn returns those of the texts that are one.
@@ -64,7 +63,7 @@ func numbersIn(texts []string) (numbers []float64) {
 // scoreOffScale returns the first line that describes a score which the scale lacks, or nil.
 func scoreOffScale(lines []line, scale Range) (*line, float64) {
 	for i, l := range lines {
-		if groups := levelLine.FindStringSubmatch(l.text); groups != nil {
+		if groups := levelLine().FindStringSubmatch(l.text); groups != nil {
 			if score := numbersIn(groups[1:])[0]; !scale.holds(score) {
 				return &lines[i], score
 			}
@@ -75,12 +74,12 @@ func scoreOffScale(lines []line, scale Range) (*line, float64) {
 
 // scale returns the one that the line states, if any.
 func (l line) scale() (_ Range, found bool) {
-	groups := statedScale.FindStringSubmatch(l.text)
-	if groups != nil && !strings.Contains(strings.ToLower(groups[0]), "scale") && condition.MatchString(l.text[statedScale.FindStringIndex(l.text)[1]:]) {
+	groups := statedScale().FindStringSubmatch(l.text)
+	if groups != nil && !strings.Contains(strings.ToLower(groups[0]), "scale") && condition().MatchString(l.text[statedScale().FindStringIndex(l.text)[1]:]) {
 		return Range{}, false
 	}
-	if groups == nil && l.level > 0 && !levelLine.MatchString(l.text) {
-		groups = headingScale.FindStringSubmatch(l.text)
+	if groups == nil && l.level > 0 && !levelLine().MatchString(l.text) {
+		groups = headingScale().FindStringSubmatch(l.text)
 	}
 	if groups == nil {
 		return Range{}, false
@@ -95,13 +94,13 @@ func scaleOf(lines []line, fallback Range) (Range, error) {
 	var first *line
 	for i, l := range lines {
 		stated, found := l.scale()
-		if found && bareScale.MatchString(l.text) && fallback.holds(stated.Low) && fallback.holds(stated.High) {
+		if found && bareScale().MatchString(l.text) && fallback.holds(stated.Low) && fallback.holds(stated.High) {
 			other, _ := scoreOffScale(lines, stated)
-			found = other == nil && first == nil && !slices.ContainsFunc(lines[:i], func(l line) bool { return levelLine.MatchString(l.text) })
+			found = other == nil && first == nil && !slices.ContainsFunc(lines[:i], func(l line) bool { return levelLine().MatchString(l.text) })
 		}
 		switch {
 		case !found:
-			if given := numbersIn(anyNumber.FindAllString(l.text, -1)); given != nil && scaleLine.MatchString(l.text) && slices.Max(given) != fallback.High {
+			if given := numbersIn(anyNumber().FindAllString(l.text, -1)); given != nil && scaleLine().MatchString(l.text) && slices.Max(given) != fallback.High {
 				return stated, l.pos.Errorf("this scale cannot be read; write it as in `Scale: 0 to 10`")
 			}
 		case stated.Low >= stated.High:
